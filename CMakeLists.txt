@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(weir VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WEIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WEIR_TESTS "Build the unit tests" ON)
+
+include(cmake/toolchain.cmake)
+include(cmake/library.cmake)
+
+# Lowest level first: a folder includes only from the levels below its own.
+foreach(folder core parser state net functions formats broker rest planner runtime cli server app)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()

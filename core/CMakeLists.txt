@@ -1,0 +1,3 @@
+find_package(spdlog REQUIRED)
+
+weir_library(LINKS spdlog::spdlog Threads::Threads)
