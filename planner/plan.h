@@ -1,0 +1,250 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/format_spec.h"
+#include "planner/expr.h"
+
+// A plan is a tree of steps, through which changes flow from the leaves to the root. A change has
+// a key, a row (none for a tombstone), for a table the previous row, a timestamp and a window.
+// Expressions read the row alone, so a leaf copies into it whatever they need of the rest.
+//
+// The names of inputs, stores and repartitions become the names of topics and of stored state.
+// They are unique within a query, hold only [A-Za-z0-9_.-], and say what the thing means (such as
+// "table-USERS"), never where it stands in the tree.
+namespace weir::plan {
+
+enum class WindowKind : uint8_t { None, Tumbling, Hopping, Session };
+
+/// All durations are in milliseconds.
+struct Window {
+    WindowKind kind = WindowKind::None;
+    /// The size, or a session's gap.
+    int64_t size = 0;
+    /// Equal to the size for a tumbling window.
+    int64_t advance = 0;
+    /// None: no row is late and no window closes.
+    std::optional<int64_t> grace;
+    /// None: nothing is evicted.
+    std::optional<int64_t> retention;
+
+    bool operator==(const Window&) const = default;
+};
+
+struct Topic {
+    std::string name;
+    int32_t partitions = 1;
+    FormatSpec key;
+    FormatSpec value;
+    /// The window that follows each key. Only its kind and size count.
+    Window window;
+};
+
+/// Where a column of a leaf's row comes from.
+struct Origin {
+    enum class Kind : uint8_t {
+        Key,    ///< the key column at `index`
+        Value,  ///< the value column at `index`
+        Timestamp,
+        Partition,
+        Offset,
+        WindowStart,
+        WindowEnd,
+        Headers,  ///< ARRAY<STRUCT<KEY STRING, VALUE BYTES>>
+        Header,   ///< the value of the last header named `header`
+    };
+
+    Kind kind = Kind::Value;
+    size_t index = 0;
+    std::string header;
+};
+
+/// A leaf. Decodes only the value columns that `columns` names. A table's record with no key is
+/// skipped. A record with no value becomes a tombstone, in a stream too.
+struct ReadTopic {
+    std::string name;
+    Topic topic;
+    std::vector<Origin> columns;
+    /// The event time as BIGINT, over this step's row. None: the record's timestamp.
+    std::optional<Expr> timestamp;
+};
+
+/// Both ends are included.
+struct TimeRange {
+    int64_t from = INT64_MIN;
+    int64_t to = INT64_MAX;
+};
+
+/// The leaf of a pull query on a table: committed rows, as the query that keeps the table would
+/// write them. The bounds only save reading, so a Filter above still holds the whole condition.
+struct ReadState {
+    std::string query_id;
+    std::vector<Origin> columns;
+    /// Whole keys, as constant expressions of the key columns' types. None: scan.
+    std::optional<std::vector<std::vector<Expr>>> keys;
+    /// Constant bounds of a scan on the first key column, both included.
+    std::optional<Expr> lowest_key;
+    std::optional<Expr> highest_key;
+    TimeRange window_start;
+    TimeRange window_end;
+};
+
+/// In a table, a row that stops passing becomes a tombstone, and a change of which neither row
+/// passes is dropped. In a stream, tombstones are dropped.
+struct Filter {
+    Expr condition;
+};
+
+/// Makes a new row and keeps the key. Tombstones pass.
+struct Project {
+    std::vector<Expr> columns;
+};
+
+/// Gives each change a new key and keeps the row. A single key column that is NULL is no key.
+struct Rekey {
+    std::vector<Expr> key;
+    /// The same expressions over the old key's columns, where they need nothing else. They give a
+    /// tombstone its key, which otherwise has none.
+    std::optional<std::vector<Expr>> from_old_key;
+};
+
+/// Appends a column for each table function, a row for each of their results, side by side.
+struct Explode {
+    /// Each is a Call, whose type is that of one result.
+    std::vector<Expr> calls;
+};
+
+/// Sends each change to the partition where Java's partitioner puts its key in `key`'s format.
+/// Push and pull queries run as one task, and pass over this step.
+struct Repartition {
+    std::string name;
+    int32_t partitions = 1;
+    FormatSpec key;
+};
+
+/// Keeps each key's latest row, and gives each change its previous row. A table's changes carry a
+/// previous row only above this step, an Aggregate or a join of tables.
+struct StoreTable {
+    std::string store;
+};
+
+/// The first half of an aggregation, directly below the Aggregate or below its Repartition. Keys
+/// each row by its group, makes `arguments` its row, and puts it into its windows. Drops rows that
+/// are late or have a NULL in the key.
+struct GroupBy {
+    std::vector<Expr> key;
+    std::vector<Expr> arguments;
+    Window window;
+};
+
+struct AggregateCall {
+    /// The Call as it was bound, with every argument. The function reads its constants from it.
+    Expr call;
+    /// Where that call's arguments start in GroupBy's row.
+    size_t first_argument = 0;
+};
+
+/// Its row is the key columns, the results of the calls, and with a window its start and its end.
+struct Aggregate {
+    std::string store;
+    std::vector<AggregateCall> calls;
+    Window window;
+    bool emit_final = false;
+};
+
+// A join has two inputs with the same key types and partitions, the left one first. Its row is the
+// left row and then the right row, with NULLs for a side that is missing.
+enum class JoinKind : uint8_t { Inner, Left, Right, Full };
+
+/// Matches where left time - before <= right time <= left time + after. Keys with a window match
+/// only the same window. Its stores' names start with `store`.
+struct StreamJoin {
+    JoinKind kind = JoinKind::Inner;
+    std::string store;
+    int64_t before = 0;
+    int64_t after = 0;
+    /// With one, an unmatched row is padded once its window has closed. With none, it is padded at
+    /// once, and rows are kept as for ksqlDB's default grace period.
+    std::optional<int64_t> grace;
+};
+
+/// A stream on the left, and a table on the right, which this step stores.
+struct LookupJoin {
+    JoinKind kind = JoinKind::Inner;
+    std::string store;
+};
+
+/// Two tables, which this step stores under names that start with `store`.
+struct TableJoin {
+    JoinKind kind = JoinKind::Inner;
+    std::string store;
+};
+
+// A foreign-key join is three steps, with these shapes:
+//
+//     ForeignKeyResolve            key: left;  row: left, right
+//       Repartition                by the left key
+//         ForeignKeyJoin           key: left;  row: left, right, then a BYTES column
+//           Repartition            by the foreign key, as the right table is partitioned
+//             ForeignKeySubscribe  key: right; row: left, then a BYTES column
+//               the left table
+//           the right table
+//
+// The BYTES column is the runtime's own. Each step stores what it needs of its inputs.
+struct ForeignKeySubscribe {
+    std::string store;
+    Expr foreign_key;
+};
+
+struct ForeignKeyJoin {
+    JoinKind kind = JoinKind::Inner;
+    std::string store;
+};
+
+struct ForeignKeyResolve {
+    std::string store;
+};
+
+/// The root of a persistent query. Its input's key is the topic's key, and its input's row starts
+/// with the topic's value columns.
+///
+/// A table that pull queries can read has only Filters and Projects between this step and an
+/// Aggregate or a StoreTable. The query of a SOURCE table has no WriteTopic: its root is a
+/// StoreTable whose row starts with the table's value columns.
+struct WriteTopic {
+    Topic topic;
+    /// The record's timestamp as BIGINT, over the input's row. None: the change's timestamp.
+    std::optional<Expr> timestamp;
+};
+
+/// The root of a push or pull query. Its input's row is the result.
+struct Deliver {
+    std::vector<Field> columns;
+    /// What each column shows in a table's tombstone: a Key, WindowStart or WindowEnd, or NULL.
+    std::vector<std::optional<Origin>> tombstone;
+    std::optional<int64_t> limit;
+};
+
+/// What a step's changes look like.
+struct Shape {
+    bool is_table = false;
+    std::vector<Type> key;
+    /// The window that the key carries.
+    WindowKind window = WindowKind::None;
+    std::vector<Type> row;
+};
+
+struct Step {
+    std::variant<ReadTopic, ReadState, Filter, Project, Rekey, Explode, Repartition, StoreTable,
+                 GroupBy, Aggregate, StreamJoin, LookupJoin, TableJoin, ForeignKeySubscribe,
+                 ForeignKeyJoin, ForeignKeyResolve, WriteTopic, Deliver>
+        action;
+    Shape shape;
+    std::vector<Step> inputs;
+};
+
+}  // namespace weir::plan

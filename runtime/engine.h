@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "broker/broker.h"
+#include "core/clock.h"
+#include "core/row_sink.h"
+#include "core/settings.h"
+#include "planner/plan.h"
+
+namespace weir {
+
+class StateDatabase;
+
+/// All that it takes to run a query. The command log keeps what cannot be planned again.
+struct QuerySpec {
+    std::string id;
+    /// Random, and chosen when the query is created. It tells this query's state from that of an
+    /// earlier one with the same id, and CREATE OR REPLACE keeps it.
+    uint64_t incarnation = 0;
+    std::shared_ptr<const plan::Step> root;
+    /// The server's settings, with the query's own in their place.
+    Settings settings;
+    /// Where each input partition is read from until the first commit. See `resolve_start`.
+    Offsets start;
+};
+
+enum class QueryState : uint8_t { Starting, Running, Paused, Failed };
+
+struct QueryStatus {
+    QueryState state = QueryState::Starting;
+    /// Why the query has failed. It is retried, with a growing delay, until it runs or is stopped.
+    std::string error;
+    /// These count on this server, since it started.
+    int64_t records_in = 0;
+    int64_t records_out = 0;
+    int64_t late_rows = 0;
+    int64_t bad_records = 0;
+    std::string last_bad_record;
+    /// The committed positions in the query's source topics.
+    Offsets positions;
+};
+
+enum class TransientMode : uint8_t {
+    Follow,     ///< EMIT CHANGES: goes on until its limit, or until it is stopped
+    CatchUp,    ///< the same, but ends where its inputs ended when it started
+    FinalRows,  ///< ends there too, and a table gives only the last row of each key
+};
+
+/// Runs queries on a fixed pool of workers. Any thread may call it. Destroying it commits, ends
+/// push queries as Terminated, and leaves the group.
+class Engine {
+public:
+    virtual ~Engine() = default;
+
+    /// Creates the query's changelog and repartition topics. Call it before the query is logged.
+    virtual void prepare(const QuerySpec& query) = 0;
+    /// Removes those topics, the query's positions and its group, once it is terminated.
+    virtual void clean_up(const QuerySpec& query) = 0;
+
+    /// Runs a persistent query, or replaces the one with its id, keeping state and positions.
+    /// Returns at once.
+    virtual void start(QuerySpec query, bool paused) = 0;
+    /// These two return when this server has committed the query's work and stopped. Pull queries
+    /// still read a paused query's table. Terminating drops the local state.
+    virtual void set_paused(const std::string& id, bool paused) = 0;
+    virtual void terminate(const std::string& id) = 0;
+    /// Drops local state that belongs to no started query. Call it after replaying the commands.
+    virtual void drop_orphaned_state() = 0;
+
+    /// Starts a push query, or a pull query that reads topics, and returns at once. It ends by
+    /// itself, through `terminate`, or soon after the sink is closed.
+    virtual void start_transient(QuerySpec query, TransientMode mode,
+                                 std::shared_ptr<RowSink> sink) = 0;
+
+    /// Answers a pull query whose leaf is a ReadState, on the calling thread, which waits while
+    /// the sink has no room. Throws Unavailable before the first row if a part of the table is not
+    /// here or still restoring. Otherwise it finishes the sink.
+    virtual void pull(const plan::Step& root, const Settings& settings, RowSink& sink) = 0;
+
+    /// Of a persistent query, or of a transient one that has not ended.
+    virtual std::optional<QueryStatus> status(const std::string& id) = 0;
+
+    /// Returns when every query that is not paused has committed all that its inputs held at the
+    /// call, and so on downstream. Throws Unavailable with the name of a query that has failed or
+    /// makes no progress.
+    virtual void sync() = 0;
+};
+
+/// The arguments outlive the engine. `node` names this server, the same way after a restart.
+std::unique_ptr<Engine> make_engine(Broker& broker, StateDatabase& state, const Clock& clock,
+                                    const Settings& settings, const std::string& node);
+
+/// What the names of internal topics, groups and transactional ids start with.
+std::string internal_prefix(const Settings& settings);
+
+/// Where a new query starts in each partition of its source topics, by the offset reset setting.
+Offsets resolve_start(Broker& broker, const plan::Step& root, const Settings& settings);
+
+}  // namespace weir

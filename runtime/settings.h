@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/settings.h"
+
+namespace weir::setting {
+
+inline const Setting threads(
+    SettingKind::Number,
+    {.name = "ksql.streams.num.stream.threads",
+     .fallback = "0",
+     .help = "The workers that run all queries. 0 means one for each core, up to eight. Set for a "
+             "query, it is the most workers that the query uses.",
+     .scope = SettingScope::Query,
+     .maximum = 1024});
+
+inline const Setting commit_interval(
+    SettingKind::Number,
+    {.name = "ksql.streams.commit.interval.ms",
+     .fallback = "100",
+     .help = "How long results wait for their commit. Unless it is set, a query that is catching "
+             "up commits once a second.",
+     .scope = SettingScope::Query,
+     .maximum = 300'000});
+
+inline const Setting cache_bytes(
+    SettingKind::Number,
+    {.name = "ksql.streams.cache.max.bytes.buffering",
+     .fallback = "10000000",
+     .help = "The memory in which a query merges updates to the same key between commits. With 0, "
+             "every update is emitted.",
+     .scope = SettingScope::Query});
+
+inline const Setting offset_reset(
+    SettingKind::Text,
+    {.name = "ksql.streams.auto.offset.reset",
+     .help = "Where a new query starts: `earliest` or `latest`. Unless it is set, streams are read "
+             "from the latest offset and tables from the earliest.",
+     .scope = SettingScope::Query,
+     .choices = "earliest|latest"});
+
+inline const Setting processing_guarantee(
+    SettingKind::Text,
+    {.name = "ksql.streams.processing.guarantee",
+     .fallback = "exactly_once_v2",
+     .help = "`at_least_once` runs a server without transactions. A query can ask for less than "
+             "its server gives, and still gets the server's guarantee, but not for more.",
+     .scope = SettingScope::Query,
+     .choices = "exactly_once_v2|exactly_once|at_least_once"});
+
+inline const Setting idle_timeout(
+    SettingKind::Number,
+    {.name = "weir.partition.idle.timeout.ms",
+     .fallback = "10000",
+     .help = "How long a partition that is read to its end may bring no row before it stops "
+             "holding windows open.",
+     .scope = SettingScope::Query});
+
+inline const Setting topic_prefix(
+    SettingKind::Text,
+    {.name = "weir.internal.prefix",
+     .help = "What internal topics, groups and transactional ids start with. The default is "
+             "`_weir-` and the service id."});
+
+inline const Setting slots(
+    SettingKind::Number,
+    {.name = "weir.slots",
+     .fallback = "24",
+     .help = "The units in which tasks are spread over servers. Read when a service first starts.",
+     .minimum = 1,
+     .maximum = 1024});
+
+}  // namespace weir::setting

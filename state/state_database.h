@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "state/state_store.h"
+
+namespace weir {
+
+/// A StateStore as its task's commit sees it.
+class CachedStore : public StateStore {
+public:
+    /// The memory that uncommitted writes hold.
+    virtual size_t dirty_bytes() const = 0;
+
+    /// Visits the uncommitted writes in key order. An erased key has no value. The views stay
+    /// valid until the next write or commit.
+    virtual void visit_dirty(
+        const std::function<void(BytesView key, std::optional<BytesView> value)>& visit) const = 0;
+
+    /// The highest bound given to `expire_below`, or empty. Commits keep it.
+    virtual BytesView expired_below() const = 0;
+
+    /// What the last commit kept beside the data. Empty for a new store.
+    virtual BytesView stamp() const = 0;
+};
+
+struct StoreCommit {
+    CachedStore* store = nullptr;
+    /// Says how far the data is up to date. Opaque here.
+    Bytes stamp;
+};
+
+/// Committed state at one instant. One thread uses it at a time.
+class StateSnapshot {
+public:
+    virtual ~StateSnapshot() = default;
+
+    /// The view is valid until the next call. A store that does not exist is empty.
+    virtual std::optional<BytesView> get(const std::string& store, BytesView key) = 0;
+    virtual void scan(const std::string& store, BytesView from, BytesView to,
+                      const EntryVisitor& visit) = 0;
+};
+
+/// The one RocksDB that holds every store of a server. Any thread may call it, and it outlives its
+/// stores and snapshots. A crash may lose the latest commits, but each only whole and with all that
+/// followed it: the changelog has them. Failures throw StorageError.
+class StateDatabase {
+public:
+    virtual ~StateDatabase() = default;
+
+    /// Creates the store if it is new. A store is open at most once at a time, and closing it
+    /// discards its uncommitted writes.
+    virtual std::unique_ptr<CachedStore> open_store(const std::string& name) = 0;
+    /// The store must be closed. One that does not exist is no error.
+    virtual void drop_store(const std::string& name) = 0;
+    virtual std::vector<std::string> store_names() = 0;
+
+    /// Writes the stores' uncommitted writes, expiries and stamps in one atomic batch.
+    virtual void commit(std::span<const StoreCommit> stores) = 0;
+
+    virtual std::unique_ptr<StateSnapshot> snapshot() = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/bytes.h"
+
+namespace weir {
+
+/// Returns false to stop. The views are valid during the call, which must not write to the store.
+using EntryVisitor = std::function<bool(BytesView key, BytesView value)>;
+
+/// Keyed state of one task, in key order. Only that task's thread calls it.
+/// Writes stay in memory until the commit that carries them has succeeded.
+class StateStore {
+public:
+    virtual ~StateStore() = default;
+
+    /// The view is valid until the next call on this store.
+    virtual std::optional<BytesView> get(BytesView key) = 0;
+    virtual void put(BytesView key, BytesView value) = 0;
+    virtual void erase(BytesView key) = 0;
+
+    /// Visits the keys from `from` up to but not including `to`. An empty `to` has no end.
+    virtual void scan(BytesView from, BytesView to, const EntryVisitor& visit) = 0;
+
+    /// Drops every key below `bound`, for good: later writes below it are ignored. This is how
+    /// whole segments of time expire, on disk and in the changelog, with no tombstones.
+    virtual void expire_below(BytesView bound) = 0;
+};
+
+}  // namespace weir
