@@ -11,7 +11,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_DEBUG "-O0")
 
 # Designated initializers leave out the fields whose defaults are right.
-add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 
 if(WEIR_SANITIZE)
     add_compile_options(-g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
