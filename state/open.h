@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "state/state_database.h"
+
+namespace weir {
+
+struct StateOptions {
+    /// What memtables, the block cache and the stores' caches of clean entries share.
+    size_t memory_bytes = size_t{32} << 20U;
+};
+
+/// Opens the state in the folder `path`, and creates both if they are missing. Throws StorageError,
+/// with the folder and the way out, if another server holds it, it is damaged, or it is too new.
+std::unique_ptr<StateDatabase> open_state_database(const std::string& path,
+                                                   const StateOptions& options = {});
+
+}  // namespace weir
