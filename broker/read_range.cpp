@@ -1,0 +1,73 @@
+#include "broker/read_range.h"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+namespace weir {
+namespace {
+
+constexpr std::chrono::seconds longest_silence{2};
+
+}  // namespace
+
+struct RangeReader::State {
+    explicit State(Broker& source) : broker(source) {}
+
+    void wake() {
+        const std::scoped_lock lock(mutex);
+        woken = true;
+        changed.notify_one();
+    }
+
+    /// False after a long silence.
+    bool wait(const std::stop_token& stop) {
+        std::unique_lock lock(mutex);
+        changed.wait_for(lock, stop, longest_silence, [this] { return woken; });
+        return std::exchange(woken, false) || stop.stop_requested();
+    }
+
+    Broker& broker;
+    std::mutex mutex;
+    std::condition_variable_any changed;
+    bool woken = false;
+    std::unique_ptr<Reader> reader;
+};
+
+RangeReader::RangeReader(Broker& broker) : state_(std::make_unique<State>(broker)) {}
+
+RangeReader::~RangeReader() = default;
+
+bool RangeReader::read(const PartitionRange& range, const RangeVisitor& visit,
+                       const std::stop_token& stop) {
+    if (range.from.value_or(Offset{0}) >= range.end) {
+        return true;
+    }
+    if (!state_->reader) {
+        state_->reader = state_->broker.make_reader([state = state_.get()] { state->wake(); });
+    }
+    const auto cursor = state_->reader->open(range.where, range.from);
+    while (!stop.stop_requested()) {
+        const auto batch = cursor->next();
+        if (!batch) {
+            if (!state_->wait(stop)) {
+                // A cursor waits for ever. This call tells an open transaction from a lost broker.
+                state_->broker.end_offsets({&range.where, 1});
+            }
+            continue;
+        }
+        const auto& records = batch->records;
+        const auto last = std::ranges::lower_bound(records, range.end, {}, &Record::offset);
+        if (!visit({records.begin(), last}, std::min(batch->next, range.end))) {
+            return false;
+        }
+        if (batch->next >= range.end) {
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace weir

@@ -1,0 +1,36 @@
+#include "broker/record.h"
+
+namespace weir {
+namespace {
+
+uint32_t murmur2(BytesView bytes) {
+    constexpr uint32_t seed = 0x9747b28c;
+    constexpr uint32_t factor = 0x5bd1e995;
+    const auto little_endian = [](BytesView group) {
+        uint32_t word = 0;
+        for (size_t i = 0; i < group.size(); ++i) {
+            word |= uint32_t{static_cast<uint8_t>(group[i])} << (8 * i);
+        }
+        return word;
+    };
+
+    uint32_t hash = seed ^ static_cast<uint32_t>(bytes.size());
+    for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
+        uint32_t word = little_endian({bytes.data(), 4}) * factor;
+        word ^= word >> 24U;
+        hash = (hash * factor) ^ (word * factor);
+    }
+    if (!bytes.empty()) {
+        hash = (hash ^ little_endian(bytes)) * factor;
+    }
+    hash = (hash ^ (hash >> 13U)) * factor;
+    return hash ^ (hash >> 15U);
+}
+
+}  // namespace
+
+Partition partition_for(BytesView key, int32_t partitions) {
+    return Partition{static_cast<int32_t>(murmur2(key) & 0x7fffffffU) % partitions};
+}
+
+}  // namespace weir
