@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "net/handler.h"
+
+// The commands' entry points. Each prints its own errors, and returns the exit status.
+namespace weir::cli {
+
+enum class OutputFormat : uint8_t { Tabular, Json, Csv };
+
+struct Options {
+    std::string url = "http://127.0.0.1:8088";
+    /// Statements to run (-e), or a file of them (--file), in place of standard input.
+    std::optional<std::string> execute;
+    std::optional<std::string> file;
+    /// --define NAME=VALUE
+    std::map<std::string, std::string> variables;
+    /// --output
+    OutputFormat output = OutputFormat::Tabular;
+    /// -u and -p, for basic authentication.
+    std::string user;
+    std::string password;
+};
+
+/// `weir cli`: a prompt on a terminal, and otherwise a script that stops at its first error.
+int run_cli(const Options& options);
+
+/// `weir run`: runs a file straight against a handler, and stops at the first error.
+/// `before_query` is called before each SELECT and PRINT, and what it throws is that error.
+int run_file(net::Handler& handler, const std::string& path,
+             const std::function<void()>& before_query);
+
+}  // namespace weir::cli

@@ -1,0 +1,222 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/type.h"
+
+// What statements answer with, as plain data. rest/ writes these in ksqlDB's JSON shapes.
+namespace weir::rest {
+
+using Properties = std::map<std::string, std::string>;
+
+enum class ColumnRole : uint8_t { Value, Key, Header };
+
+struct Column {
+    std::string name;
+    Type type;
+    ColumnRole role = ColumnRole::Value;
+    /// Of a HEADER('key') column. A HEADERS column has none.
+    std::optional<std::string> header_key;
+};
+
+/// CREATE, DROP, ALTER, TERMINATE, PAUSE, RESUME and INSERT INTO ... SELECT.
+struct CommandStatus {
+    /// "stream/`CLICKS`/create", "terminate/CSAS_A_1/execute" and so on.
+    std::string id;
+    /// "Stream created" and so on.
+    std::string message;
+    /// Of the query that the command started, if any.
+    std::string query_id;
+    /// The command's place in the command log.
+    int64_t sequence_number = -1;
+};
+
+/// A statement that had nothing to do, such as CREATE ... IF NOT EXISTS on a name in use.
+struct Notice {
+    std::string message;
+};
+
+struct PartitionProgress {
+    std::string topic;
+    int32_t partition = 0;
+    int64_t start_offset = 0;
+    int64_t end_offset = 0;
+    /// The query's committed position.
+    int64_t position = 0;
+};
+
+/// These count on the server that answers, since it started.
+struct QueryCounters {
+    int64_t records_in = 0;
+    int64_t records_out = 0;
+    int64_t late_rows = 0;
+    int64_t bad_records = 0;
+    std::string last_bad_record;
+};
+
+struct QueryDescription {
+    /// Empty for EXPLAIN of a statement, which starts nothing.
+    std::string id;
+    std::string statement;
+    bool is_push = false;
+    /// "RUNNING", "PAUSED" or "ERROR". Empty for EXPLAIN of a statement.
+    std::string state;
+    /// Why the query has failed.
+    std::string error;
+    std::vector<std::string> sources;
+    std::vector<std::string> sinks;
+    std::vector<std::string> sink_topics;
+    QueryCounters counters;
+    /// Each source partition. It takes the broker to know them, so only EXTENDED forms need to.
+    std::vector<PartitionProgress> progress;
+
+    // Only EXPLAIN and SHOW QUERIES EXTENDED show the rest.
+    std::vector<Column> columns;
+    /// "TUMBLING", "HOPPING", "SESSION", or empty.
+    std::string window_type;
+    std::string plan;
+    Properties overridden_properties;
+};
+
+struct SourceDescription {
+    std::string name;
+    bool is_table = false;
+    std::string topic;
+    std::string key_format;
+    std::string value_format;
+    /// "TUMBLING", "HOPPING", "SESSION", or empty.
+    std::string window_type;
+
+    // Plain SHOW STREAMS and SHOW TABLES show none of the rest.
+    /// Keys first. Without the pseudo columns and the window's bounds.
+    std::vector<Column> columns;
+    std::string timestamp_column;
+    std::string statement;
+    std::vector<QueryDescription> read_queries;
+    std::vector<QueryDescription> write_queries;
+    /// The streams and tables that must be dropped before this one.
+    std::vector<std::string> dependents;
+    /// Shown only when extended.
+    int32_t partitions = 0;
+    int32_t replicas = 0;
+};
+
+/// DESCRIBE name [EXTENDED]
+struct SourceDetails {
+    SourceDescription source;
+    bool extended = false;
+};
+
+/// SHOW STREAMS and SHOW TABLES. Their EXTENDED forms, and DESCRIBE STREAMS, are `described`.
+struct SourceList {
+    bool of_tables = false;
+    bool described = false;
+    bool extended = false;
+    std::vector<SourceDescription> sources;
+};
+
+/// EXPLAIN
+struct QueryDetails {
+    QueryDescription query;
+};
+
+struct QueryList {
+    bool extended = false;
+    std::vector<QueryDescription> queries;
+};
+
+struct TopicList {
+    struct Topic {
+        std::string name;
+        int32_t partitions = 0;
+        int32_t replicas = 0;
+        /// How many queries read it. Shown only when extended.
+        int32_t readers = 0;
+    };
+
+    bool extended = false;
+    std::vector<Topic> topics;
+};
+
+struct PropertyList {
+    struct Property {
+        std::string name;
+        /// With secrets already hidden.
+        std::string value;
+        /// SET may change it.
+        bool editable = false;
+        bool is_default = false;
+        /// The request changed it.
+        bool overridden = false;
+    };
+
+    std::vector<Property> properties;
+};
+
+enum class FunctionKind : uint8_t { Scalar, Aggregate, Table };
+
+struct FunctionList {
+    struct Function {
+        std::string name;
+        FunctionKind kind = FunctionKind::Scalar;
+        std::string category;
+    };
+
+    std::vector<Function> functions;
+};
+
+/// DESCRIBE FUNCTION. Types are text, since they may be generic.
+struct FunctionDescription {
+    struct Argument {
+        /// May be empty.
+        std::string name;
+        std::string type;
+        bool variadic = false;
+    };
+    struct Variation {
+        std::vector<Argument> arguments;
+        std::string return_type;
+        std::string description;
+    };
+
+    std::string name;
+    FunctionKind kind = FunctionKind::Scalar;
+    std::string description;
+    std::vector<Variation> variations;
+};
+
+struct TypeList {
+    std::vector<Field> types;
+};
+
+struct VariableList {
+    Properties variables;
+};
+
+/// An assertion that held. One that fails is a StatementError.
+struct TopicAssertion {
+    std::string topic;
+    bool exists = true;
+};
+
+struct SchemaAssertion {
+    std::optional<std::string> subject;
+    std::optional<int32_t> id;
+    bool exists = true;
+};
+
+struct Entity {
+    std::string statement;
+    std::variant<CommandStatus, Notice, SourceDetails, SourceList, QueryDetails, QueryList,
+                 TopicList, PropertyList, FunctionList, FunctionDescription, TypeList, VariableList,
+                 TopicAssertion, SchemaAssertion>
+        result;
+    std::vector<std::string> warnings;
+};
+
+}  // namespace weir::rest

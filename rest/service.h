@@ -1,0 +1,147 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "core/row_sink.h"
+#include "rest/entity.h"
+
+namespace weir::rest {
+
+struct SqlRequest {
+    std::string sql;
+    /// As the client sent them, with numbers and flags as text. Nothing has checked them.
+    Properties properties;
+    Properties variables;
+    /// Run only once this server has applied the command log up to here.
+    std::optional<int64_t> after_command;
+};
+
+/// ksqlDB's `error_code`s. Each is an HTTP status times 100, plus a detail.
+enum class ErrorCode : uint16_t {
+    BadRequest = 40000,
+    BadStatement = 40001,
+    QueryEndpoint = 40002,  ///< a SELECT or PRINT among statements
+    TooManyPushQueries = 40003,
+    NotFound = 40400,
+    MethodNotAllowed = 40500,
+    NotAcceptable = 40600,
+    AssertionFailed = 41700,
+    NoSchemaRegistry = 42801,
+    ServerError = 50000,
+    CommandTimeout = 50301,
+    NotReady = 50302,
+};
+
+/// A refusal with its code, and the statement at fault if there is one. The message is final: a
+/// SqlError's is already rendered.
+class StatementError : public Error {
+public:
+    StatementError(ErrorCode code, const std::string& message, std::string statement = {})
+        : Error(message), code_(code), statement_(std::move(statement)) {}
+
+    ErrorCode code() const { return code_; }
+    const std::string& statement() const { return statement_; }
+
+private:
+    ErrorCode code_;
+    std::string statement_;
+};
+
+/// Decides the message that ends a response on /query, as in ksqlDB.
+enum class QueryKind : uint8_t {
+    Push,
+    TablePull,   ///< ends without a message, also at its limit
+    StreamPull,  ///< ends with "Query Completed" or "Limit Reached"
+    Print,       ///< each row is one STRING: a line of text, without its newline
+};
+
+struct QueryHeader {
+    std::string id;
+    QueryKind kind = QueryKind::Push;
+    /// ksqlDB marks key and header columns only in a TablePull.
+    std::vector<Column> columns;
+};
+
+using OpenSink = std::function<std::shared_ptr<RowSink>(const QueryHeader&)>;
+
+/// Owns none of its bytes. When writing, no partition means that the partitioner chooses, and no
+/// timestamp means now. When reading, both are there.
+struct TopicRecord {
+    struct Header {
+        BytesView key;
+        std::optional<BytesView> value;
+    };
+
+    std::optional<BytesView> key;
+    std::optional<BytesView> value;
+    std::optional<int64_t> timestamp;
+    std::optional<int32_t> partition;
+    /// Ignored when writing.
+    int64_t offset = 0;
+    std::vector<Header> headers;
+};
+
+/// Takes some records, which are valid during the call only. False stops the reading.
+using RecordReader = std::function<bool(std::span<const TopicRecord>)>;
+
+struct ServerInfo {
+    /// weir's own.
+    std::string version;
+    std::string service_id;
+    std::string cluster_id;
+};
+
+struct HealthCheck {
+    /// ksqlDB has "metastore", "kafka" and "commandRunner".
+    std::string name;
+    /// Empty when healthy.
+    std::string problem;
+};
+
+/// All that the routes ask of the server. Many threads call it at once, and each call but `info`
+/// may block.
+///
+/// What a call throws decides the reply: a StatementError has its own code; a SqlError (whose span
+/// lies in the request's `sql`) or other Error is a 400; Unavailable is a 503; StorageError and
+/// all else is a 500.
+class Service {
+public:
+    virtual ~Service() = default;
+
+    /// Runs the statements in order, and appends their entities. If one fails, the earlier ones'
+    /// stay. As in ksqlDB, INSERT VALUES, SET, UNSET, DEFINE and UNDEFINE yield none, and the last
+    /// four last for the request. The CLI sends SET alone to have it checked.
+    virtual void execute(const SqlRequest& request, std::vector<Entity>& entities) = 0;
+
+    /// Runs one SELECT or PRINT. It calls `open` once, when the query is planned and its start
+    /// offsets are fixed: a push query's client takes the header to mean that it misses no later
+    /// row. The sink must then be finished, on this thread or, after the return, on another;
+    /// or else this call throws, which before a pull query's first row is still a clean refusal.
+    virtual void query(const SqlRequest& request, const OpenSink& open) = 0;
+
+    /// False if the topic was there already.
+    virtual bool create_topic(const std::string& topic, int32_t partitions) = 0;
+    /// Returns when the records are durable. For these two, a missing topic is ErrorCode::NotFound.
+    virtual void write_records(const std::string& topic, std::span<const TopicRecord> records) = 0;
+    /// Reads all that is committed at the call, in offset order within a partition.
+    virtual void read_records(const std::string& topic, const RecordReader& reader) = 0;
+
+    /// Returns when every query has committed all that its inputs held at the call.
+    virtual void sync() = 0;
+
+    /// Never blocks, since the network's thread calls it. Throws Unavailable until the server takes
+    /// statements.
+    virtual ServerInfo info() = 0;
+    virtual std::vector<HealthCheck> health() = 0;
+};
+
+}  // namespace weir::rest
