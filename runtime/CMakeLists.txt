@@ -1,0 +1,3 @@
+find_package(absl REQUIRED)
+
+weir_library(USES planner functions formats broker state core LINKS absl::flat_hash_map)

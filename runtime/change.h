@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "core/value.h"
+
+namespace weir {
+
+/// An event time before every other: no row has been seen yet.
+constexpr int64_t no_time = INT64_MIN;
+constexpr int64_t end_of_time = INT64_MAX;
+
+/// Adds without overflow, stopping at the ends of time.
+constexpr int64_t add_time(int64_t time, int64_t duration) {
+    int64_t sum = 0;
+    if (__builtin_add_overflow(time, duration, &sum)) {
+        return duration < 0 ? no_time : end_of_time;
+    }
+    return sum;
+}
+
+/// One record of a stream, or one update of a table. The plan's Shape gives the widths.
+struct Change {
+    /// Null: the record has no key.
+    const Value* key = nullptr;
+    /// Null: a tombstone.
+    const Value* row = nullptr;
+    /// The row that this one replaces in a table, if any.
+    const Value* previous = nullptr;
+    /// Never negative.
+    int64_t timestamp = 0;
+    int64_t window_start = 0;
+    int64_t window_end = 0;
+
+    /// The latest timestamp of the row's own lane, by which it is late or not. A TimeKeeper sets
+    /// it.
+    int64_t lane_time = no_time;
+    /// No row of any lane upstream is expected before this time. A row that comes straight from a
+    /// source has no such bound.
+    int64_t watermark = end_of_time;
+    /// The source partition, among those that feed the next window or repartition.
+    int32_t lane = 0;
+    /// If not 0, the row is one BYTES value: the saved aggregates of so many rows.
+    uint32_t combined = 0;
+};
+
+using Changes = std::span<Change>;
+
+}  // namespace weir

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "planner/plan.h"
+#include "runtime/operator.h"
+
+// The operators with one input. Each takes its step, for the action and the shapes, and the
+// operator that gets its results. Those with two inputs are in joins.h.
+namespace weir {
+
+std::unique_ptr<Operator> make_filter(const plan::Step& step, TaskContext& task, Operator& next);
+std::unique_ptr<Operator> make_project(const plan::Step& step, TaskContext& task, Operator& next);
+std::unique_ptr<Operator> make_rekey(const plan::Step& step, TaskContext& task, Operator& next);
+std::unique_ptr<Operator> make_explode(const plan::Step& step, TaskContext& task, Operator& next);
+
+/// Looks up the previous row only if `needs_previous`.
+std::unique_ptr<Operator> make_store_table(const plan::Step& step, TaskContext& task,
+                                           Operator& next, bool needs_previous);
+
+/// A GroupBy step is these two, with a TimeKeeper between them.
+std::unique_ptr<Operator> make_group_by(const plan::Step& step, TaskContext& task, Operator& next);
+std::unique_ptr<Operator> make_window_assigner(const plan::Window& window, TaskContext& task,
+                                               Operator& next);
+
+}  // namespace weir
