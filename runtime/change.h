@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "broker/record.h"
 #include "core/value.h"
 
 namespace weir {
@@ -32,6 +33,8 @@ struct Change {
     int64_t timestamp = 0;
     int64_t window_start = 0;
     int64_t window_end = 0;
+    /// Of the record that caused the change. They go on to the sink.
+    std::span<const Header> headers;
 
     /// The latest timestamp of the row's own lane, by which it is late or not. A TimeKeeper sets
     /// it.

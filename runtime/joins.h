@@ -6,8 +6,8 @@
 #include "runtime/operator.h"
 
 // Each takes its step, for the action and the shapes, and the operator that gets its results. A
-// result keeps the `watermark` and `lane` of the change that caused it. In a push or pull query one
-// task sees every partition, and the Repartitions between these steps are left out.
+// result keeps the `headers`, `watermark` and `lane` of the change that caused it. In a push or
+// pull query one task sees every partition, and the Repartitions between these steps are left out.
 namespace weir {
 
 std::unique_ptr<Join> make_stream_join(const plan::Step& step, TaskContext& task, Operator& next);
