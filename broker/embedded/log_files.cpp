@@ -1,0 +1,188 @@
+#include "broker/embedded/log_files.h"
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include <fcntl.h>
+#include <rocksdb/cache.h>
+#include <rocksdb/convenience.h>
+#include <rocksdb/db.h>
+#include <rocksdb/table.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace weir::embedded {
+namespace {
+
+constexpr size_t kilobyte = 1024;
+constexpr size_t megabyte = 1024 * kilobyte;
+
+/// Creates a folder, and keeps other servers out of it.
+class FolderLock {
+public:
+    explicit FolderLock(const std::string& folder) {
+        for (size_t end = 0; end != std::string::npos;) {
+            end = folder.find('/', end + 1);
+            if (::mkdir(folder.substr(0, end).c_str(), 0777) != 0 && errno != EEXIST) {
+                fail(folder, errno);
+            }
+        }
+        descriptor_ = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (descriptor_ < 0) {
+            fail(folder, errno);
+        }
+        // Where folders cannot be locked, RocksDB's lock file still refuses a second server.
+        if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+            ::close(descriptor_);
+            throw Error(concat("another server is using the embedded log in ", folder,
+                               ". Stop it, or give this one its own weir.data.dir."));
+        }
+    }
+
+    ~FolderLock() { ::close(descriptor_); }
+    FolderLock(const FolderLock&) = delete;
+    FolderLock& operator=(const FolderLock&) = delete;
+
+private:
+    [[noreturn]] static void fail(const std::string& folder, int code) {
+        throw StorageError(concat("cannot open the embedded log in ", folder, ": ",
+                                  std::generic_category().message(code)));
+    }
+
+    int descriptor_ = -1;
+};
+
+/// Every failure also comes back as a status, so RocksDB's own log file would only be clutter.
+class NoLog final : public rocksdb::Logger {
+public:
+    NoLog() : Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}
+
+    using Logger::Logv;
+    void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+rocksdb::Options log_options() {
+    rocksdb::BlockBasedTableOptions table;
+    table.block_size = 32 * kilobyte;
+    table.block_cache = rocksdb::NewLRUCache(4 * megabyte, 0);
+
+    rocksdb::Options options;
+    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+    options.create_if_missing = true;
+    options.info_log = std::make_shared<NoLog>();
+    options.compression = rocksdb::kLZ4Compression;
+    options.write_buffer_size = 8 * megabyte;
+    options.arena_block_size = 128 * kilobyte;
+    options.target_file_size_base = 8 * megabyte;
+    options.max_bytes_for_level_base = 32 * megabyte;
+    options.level_compaction_dynamic_level_bytes = true;
+    options.allow_fallocate = false;
+    options.max_open_files = 256;
+    options.max_file_opening_threads = 1;
+    options.skip_stats_update_on_db_open = true;
+    options.stats_dump_period_sec = 0;
+    options.stats_persist_period_sec = 0;
+    // Damage before the tail is reported. The default would quietly drop the commits after it.
+    options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+    return options;
+}
+
+/// RocksDB 11 has only the first form, and RocksDB 9 only the second.
+template <typename Database>
+rocksdb::Status open_database(const std::string& folder, std::unique_ptr<Database>& database) {
+    if constexpr (requires { Database::Open(log_options(), folder, &database); }) {
+        return Database::Open(log_options(), folder, &database);
+    } else {
+        Database* opened = nullptr;
+        rocksdb::Status status = Database::Open(log_options(), folder, &opened);
+        database.reset(opened);
+        return status;
+    }
+}
+
+void check_edit(const rocksdb::Status& status) {
+    if (!status.ok()) {
+        throw StorageError(concat("cannot write to the embedded log: ", status.ToString()));
+    }
+}
+
+}  // namespace
+
+struct Edit::State {
+    rocksdb::WriteBatch batch;
+};
+
+Edit::Edit() : state_(std::make_unique<State>()) {}
+
+Edit::~Edit() = default;
+
+void Edit::put(BytesView key, BytesView head, BytesView tail) {
+    const rocksdb::Slice whole_key(key);
+    const std::array<rocksdb::Slice, 2> value = {head, tail};
+    check_edit(state_->batch.Put({&whole_key, 1}, {value.data(), 2}));
+}
+
+void Edit::erase(BytesView key) {
+    check_edit(state_->batch.Delete(key));
+}
+
+void Edit::discard(BytesView from, BytesView to) {
+    check_edit(state_->batch.DeleteRange(from, to));
+}
+
+struct LogFiles::State {
+    explicit State(const std::string& path) : folder(path), lock(path) {}
+
+    void check(std::string_view action, const rocksdb::Status& status) const {
+        if (!status.ok()) {
+            throw StorageError(concat("cannot ", action, " the embedded log in ", folder, ": ",
+                                      status.ToString()));
+        }
+    }
+
+    std::string folder;
+    FolderLock lock;
+    std::unique_ptr<rocksdb::DB> database;
+};
+
+LogFiles::LogFiles(const std::string& folder) : state_(std::make_unique<State>(folder)) {
+    state_->check("open", open_database(folder, state_->database));
+}
+
+LogFiles::~LogFiles() = default;
+
+void LogFiles::apply(const Edit& edit, Durability durability) {
+    rocksdb::WriteOptions options;
+    options.sync = durability == Durability::Synced;
+    state_->check("write to", state_->database->Write(options, &edit.state_->batch));
+}
+
+void LogFiles::scan(BytesView from, BytesView to,
+                    const std::function<bool(BytesView, BytesView)>& visit) const {
+    const rocksdb::Slice bound(to);
+    rocksdb::ReadOptions options;
+    options.iterate_upper_bound = &bound;
+    // Purging a repartition topic leaves many range tombstones, which would slow every read.
+    options.ignore_range_deletions = true;
+    const std::unique_ptr<rocksdb::Iterator> entry(state_->database->NewIterator(options));
+    entry->Seek(from);
+    while (entry->Valid() && visit(entry->key().ToStringView(), entry->value().ToStringView())) {
+        entry->Next();
+    }
+    state_->check("read", entry->status());
+}
+
+void LogFiles::reclaim(BytesView from, BytesView to) {
+    const rocksdb::Slice first(from);
+    const rocksdb::Slice bound(to);
+    rocksdb::DB& database = *state_->database;
+    state_->check("trim", rocksdb::DeleteFilesInRange(&database, database.DefaultColumnFamily(),
+                                                      &first, &bound, false));
+}
+
+}  // namespace weir::embedded
