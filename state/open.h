@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -11,6 +12,8 @@ namespace weir {
 struct StateOptions {
     /// What memtables, the block cache and the stores' caches of clean entries share.
     size_t memory_bytes = size_t{32} << 20U;
+    /// The longest that a commit stays in memory alone, and so the most that a crash must replay.
+    int64_t flush_delay_ms = 10'000;
 };
 
 /// Opens the state in the folder `path`, and creates both if they are missing. Throws StorageError,

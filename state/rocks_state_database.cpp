@@ -1,0 +1,254 @@
+#include <map>
+#include <mutex>
+#include <set>
+
+#include <rocksdb/db.h>
+#include <rocksdb/snapshot.h>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "state/delayed_flush.h"
+#include "state/open.h"
+#include "state/write_back_store.h"
+
+// A store's keys start with its number as a varint. Number 0 is the database's own:
+//
+//     0 'v'        the format version
+//     0 'n'        the last number that a store was given
+//     0 's' name   a StoreRecord
+namespace weir {
+namespace {
+
+constexpr int64_t format_version = 1;
+constexpr BytesView version_key("\0v", 2);
+constexpr BytesView last_number_key("\0n", 2);
+constexpr BytesView record_prefix("\0s", 2);
+
+Bytes record_key(const std::string& store) {
+    return concat(record_prefix, store);
+}
+
+Bytes varint_bytes(uint64_t number) {
+    Bytes bytes;
+    put_varint(bytes, number);
+    return bytes;
+}
+
+Bytes record_bytes(const StoreRecord& record) {
+    Bytes bytes;
+    put_sized(bytes, record.prefix);
+    put_sized(bytes, record.expired_below);
+    put_sized(bytes, record.stamp);
+    return bytes;
+}
+
+std::optional<StoreRecord> read_record(rocksdb::DB& database, const RocksFolder& folder,
+                                       const rocksdb::ReadOptions& options,
+                                       const std::string& store) {
+    Bytes bytes;
+    if (!read_rocks(database, folder, options, record_key(store), bytes)) {
+        return std::nullopt;
+    }
+    ByteReader in(bytes);
+    return StoreRecord{.prefix = Bytes(in.sized()),
+                       .expired_below = Bytes(in.sized()),
+                       .stamp = Bytes(in.sized())};
+}
+
+rocksdb::Options state_options(size_t memory_bytes) {
+    rocksdb::Options options = rocks_options(memory_bytes);
+    options.memtable_whole_key_filtering = true;
+    options.memtable_prefix_bloom_size_ratio = 0.02;
+    // A commit's keys come sorted, and a lone writer inserts each from where the last one ended.
+    // RocksDB's explicit insert hints are no option: in 7.8 a range delete corrupts them.
+    options.allow_concurrent_memtable_write = false;
+    return options;
+}
+
+class RocksSnapshot final : public StateSnapshot {
+public:
+    RocksSnapshot(rocksdb::DB& database, const RocksFolder& folder)
+        : database_(database), folder_(folder), snapshot_(&database) {
+        options_.snapshot = snapshot_.snapshot();
+    }
+
+    std::optional<BytesView> get(const std::string& store, BytesView key) override {
+        const Bytes& prefix = prefix_of(store);
+        if (prefix.empty() ||
+            !read_rocks(database_, folder_, options_, concat(prefix, key), value_)) {
+            return std::nullopt;
+        }
+        return value_;
+    }
+
+    void scan(const std::string& store, BytesView from, BytesView to,
+              const EntryVisitor& visit) override {
+        const Bytes& prefix = prefix_of(store);
+        if (prefix.empty() || (!to.empty() && from >= to)) {
+            return;
+        }
+        RangeCursor cursor(database_, folder_, options_, prefix);
+        cursor.seek(from, to);
+        while (cursor.valid() && visit(cursor.key(), cursor.value())) {
+            cursor.next();
+        }
+    }
+
+private:
+    /// Empty for a store that does not exist.
+    const Bytes& prefix_of(const std::string& store) {
+        auto found = prefixes_.find(store);
+        if (found == prefixes_.end()) {
+            const auto record = read_record(database_, folder_, options_, store);
+            found = prefixes_.emplace(store, record ? record->prefix : Bytes()).first;
+        }
+        return found->second;
+    }
+
+    rocksdb::DB& database_;
+    const RocksFolder& folder_;
+    rocksdb::ManagedSnapshot snapshot_;
+    rocksdb::ReadOptions options_;
+    std::map<std::string, Bytes> prefixes_;
+    Bytes value_;
+};
+
+class RocksStateDatabase final : public StateDatabase {
+public:
+    RocksStateDatabase(const std::string& path, const StateOptions& options)
+        : folder_{.path = path,
+                  .contents = "the state",
+                  .remedy = "Delete that folder, and weir rebuilds it from the changelogs."},
+          database_(open_rocks(folder_, state_options(options.memory_bytes / 4 * 3))),
+          free_cache_bytes_(static_cast<int64_t>(options.memory_bytes / 4)),
+          flush_(std::chrono::milliseconds(options.flush_delay_ms), [this] { flush(); }) {
+        if (const auto version = read_number(version_key)) {
+            check_format_version(concat("the state in ", path), static_cast<int64_t>(*version),
+                                 format_version);
+        } else if (!is_empty()) {
+            throw StorageError(concat(path, " holds a database that is not weir's state. Point ",
+                                      "ksql.streams.state.dir at another folder."));
+        }
+    }
+
+    std::unique_ptr<CachedStore> open_store(const std::string& name) override {
+        const std::scoped_lock lock(mutex_);
+        check_closed(name);
+        std::optional<StoreRecord> record = read_record(*database_, folder_, {}, name);
+        auto store = std::make_unique<WriteBackStore>(
+            *database_, folder_, free_cache_bytes_, name,
+            record ? std::move(*record) : create_store(name), [this, name] {
+                const std::scoped_lock closing(mutex_);
+                open_.erase(name);
+            });
+        open_.insert(name);
+        return store;
+    }
+
+    void drop_store(const std::string& name) override {
+        const std::scoped_lock lock(mutex_);
+        check_closed(name);
+        if (const auto record = read_record(*database_, folder_, {}, name)) {
+            rocksdb::WriteBatch batch;
+            check(batch.DeleteRange(record->prefix, prefix_end(record->prefix)));
+            check(batch.Delete(record_key(name)));
+            write(batch);
+        }
+    }
+
+    std::vector<std::string> store_names() override {
+        std::vector<std::string> names;
+        RangeCursor cursor(*database_, folder_, {}, record_prefix);
+        for (cursor.seek({}, {}); cursor.valid(); cursor.next()) {
+            names.emplace_back(cursor.key());
+        }
+        return names;
+    }
+
+    void commit(std::span<const StoreCommit> stores) override {
+        if (stores.empty()) {
+            return;
+        }
+        rocksdb::WriteBatch batch;
+        std::vector<StoreRecord> records;
+        records.reserve(stores.size());
+        for (const StoreCommit& commit : stores) {
+            auto& store = dynamic_cast<WriteBackStore&>(*commit.store);
+            records.push_back(store.prepare_commit(batch, commit.stamp));
+            check(batch.Put(record_key(store.name()), record_bytes(records.back())));
+        }
+        write(batch);
+        for (size_t i = 0; i < stores.size(); ++i) {
+            dynamic_cast<WriteBackStore&>(*stores[i].store).finish_commit(std::move(records[i]));
+        }
+    }
+
+    std::unique_ptr<StateSnapshot> snapshot() override {
+        return std::make_unique<RocksSnapshot>(*database_, folder_);
+    }
+
+private:
+    void check(const rocksdb::Status& status) const { check_rocks(status, folder_, "write"); }
+
+    void check_closed(const std::string& name) const {
+        if (open_.contains(name)) {
+            throw StorageError(concat("the store ", name, " is still open"));
+        }
+    }
+
+    bool is_empty() const {
+        const std::unique_ptr<rocksdb::Iterator> keys(database_->NewIterator({}));
+        keys->SeekToFirst();
+        check_rocks(keys->status(), folder_, "read");
+        return !keys->Valid();
+    }
+
+    std::optional<uint64_t> read_number(BytesView key) const {
+        Bytes bytes;
+        if (!read_rocks(*database_, folder_, {}, key, bytes)) {
+            return std::nullopt;
+        }
+        return ByteReader(bytes).varint();
+    }
+
+    StoreRecord create_store(const std::string& name) {
+        StoreRecord record{.prefix = varint_bytes(read_number(last_number_key).value_or(0) + 1)};
+        rocksdb::WriteBatch batch;
+        check(batch.Put(version_key, varint_bytes(format_version)));
+        check(batch.Put(last_number_key, record.prefix));
+        check(batch.Put(record_key(name), record_bytes(record)));
+        write(batch);
+        return record;
+    }
+
+    // The changelog is the write-ahead log. With one column family, memtables reach the disk in
+    // order and hold whole batches, so a crash leaves the state as some commit left it.
+    void write(rocksdb::WriteBatch& batch) {
+        rocksdb::WriteOptions options;
+        options.disableWAL = true;
+        check(database_->Write(options, &batch));
+        flush_.note_write();
+    }
+
+    void flush() {
+        if (const rocksdb::Status status = database_->Flush({}); !status.ok()) {
+            logging::warn("cannot flush the state in ", folder_.path, ": ", status.ToString());
+        }
+    }
+
+    RocksFolder folder_;
+    std::unique_ptr<rocksdb::DB> database_;
+    std::atomic<int64_t> free_cache_bytes_;
+    std::mutex mutex_;
+    std::set<std::string> open_;
+    DelayedFlush flush_;
+};
+
+}  // namespace
+
+std::unique_ptr<StateDatabase> open_state_database(const std::string& path,
+                                                   const StateOptions& options) {
+    return std::make_unique<RocksStateDatabase>(path, options);
+}
+
+}  // namespace weir

@@ -1,0 +1,302 @@
+#include <filesystem>
+#include <fstream>
+#include <future>
+#include <map>
+#include <random>
+
+#include <gtest/gtest.h>
+#include <rocksdb/db.h>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "state/delayed_flush.h"
+#include "state/open.h"
+#include "state/rocks.h"
+
+namespace weir {
+namespace {
+
+namespace fs = std::filesystem;
+using Entries = std::map<Bytes, Bytes>;
+
+EntryVisitor collect(std::vector<std::pair<Bytes, Bytes>>& seen, size_t limit) {
+    return [&seen, limit](BytesView key, BytesView value) {
+        seen.emplace_back(key, value);
+        return seen.size() < limit;
+    };
+}
+
+std::vector<std::pair<Bytes, Bytes>> range_of(const Entries& entries, const Bytes& from,
+                                              const Bytes& to, size_t limit) {
+    std::vector<std::pair<Bytes, Bytes>> range;
+    for (auto entry = entries.lower_bound(from);
+         entry != entries.end() && (to.empty() || entry->first < to) && range.size() < limit;
+         ++entry) {
+        range.emplace_back(*entry);
+    }
+    return range;
+}
+
+std::optional<BytesView> value_of(const Entries& entries, const Bytes& key) {
+    const auto found = entries.find(key);
+    return found == entries.end() ? std::nullopt : std::optional<BytesView>(found->second);
+}
+
+class State : public testing::Test {
+protected:
+    void SetUp() override {
+        folder = testing::TempDir() + "weir-state-XXXXXX";
+        ASSERT_NE(mkdtemp(folder.data()), nullptr);
+        path = folder + "/state";
+        reopen();
+    }
+
+    void TearDown() override {
+        database.reset();
+        fs::remove_all(folder);
+    }
+
+    void reopen() {
+        database.reset();
+        database = open_state_database(path, {.memory_bytes = 1 << 20});
+    }
+
+    void commit(CachedStore& store, const Bytes& stamp = "") const {
+        const StoreCommit one{.store = &store, .stamp = stamp};
+        database->commit({&one, 1});
+    }
+
+    void fill_and_close() {
+        auto store = database->open_store("totals");
+        store->put("pears", "3");
+        commit(*store);
+        store.reset();
+        database.reset();
+    }
+
+    void expect_refusal(const std::string& words) const {
+        try {
+            open_state_database(path);
+            ADD_FAILURE() << "opened";
+        } catch (const StorageError& error) {
+            const std::string message = error.what();
+            EXPECT_NE(message.find(words), std::string::npos) << message;
+            EXPECT_NE(message.find(path), std::string::npos) << message;
+        }
+    }
+
+    void write_raw(BytesView key, BytesView value) {
+        database.reset();
+        ASSERT_TRUE(open_rocks({.path = path}, rocks_options(1 << 20))->Put({}, key, value).ok());
+    }
+
+    std::string folder;
+    std::string path;
+    std::unique_ptr<StateDatabase> database;
+};
+
+TEST_F(State, OnlyCommittedWritesOutliveAStore) {
+    auto store = database->open_store("totals");
+    store->put("apples", "1");
+    store->put("pears", "2");
+    store->expire_below("b");
+    commit(*store, "offset 7");
+    EXPECT_EQ(store->dirty_bytes(), 0U);
+    store->put("pears", "3");
+    EXPECT_GT(store->dirty_bytes(), 0U);
+    EXPECT_THROW(database->open_store("totals"), StorageError);
+
+    store.reset();
+    reopen();
+    store = database->open_store("totals");
+    EXPECT_EQ(store->get("pears"), "2");
+    EXPECT_EQ(store->get("apples"), std::nullopt);
+    EXPECT_EQ(store->stamp(), "offset 7");
+    EXPECT_EQ(store->expired_below(), "b");
+}
+
+TEST_F(State, ASnapshotDoesNotMove) {
+    const auto before = database->snapshot();
+    const auto store = database->open_store("totals");
+    store->put("pears", "1");
+    commit(*store);
+    const auto after = database->snapshot();
+    store->put("pears", "2");
+    commit(*store);
+    EXPECT_EQ(before->get("totals", "pears"), std::nullopt);
+    EXPECT_EQ(after->get("totals", "pears"), "1");
+}
+
+TEST_F(State, StoresAreApartAndADroppedOneComesBackEmpty) {
+    constexpr size_t count = 300;  // past the numbers that fit one byte
+    for (size_t i = 0; i < count; ++i) {
+        const auto store = database->open_store(concat("s", i));
+        store->put("", concat(i));
+        store->put("\xff\xff", concat(i));
+        commit(*store, "stamp");
+    }
+    database->drop_store("s126");
+    database->drop_store("never made");
+    EXPECT_EQ(database->store_names().size(), count - 1);
+    for (size_t i = 0; i < count; ++i) {
+        const auto store = database->open_store(concat("s", i));
+        std::vector<std::pair<Bytes, Bytes>> seen;
+        store->scan("", "", collect(seen, 10));
+        EXPECT_EQ(seen.size(), i == 126 ? 0U : 2U) << i;
+        EXPECT_EQ(store->stamp(), i == 126 ? "" : "stamp");
+    }
+}
+
+TEST_F(State, AVisitorMayReadTheStore) {
+    const auto store = database->open_store("totals");
+    store->put("a", "1");
+    store->put("b", "2");
+    commit(*store);
+    store->put("c", "3");
+    Bytes seen;
+    store->scan("", "", [&](BytesView outer, BytesView) {
+        store->scan(outer, "", [&](BytesView inner, BytesView) {
+            seen += store->get(inner).value_or("?");
+            return true;
+        });
+        return true;
+    });
+    EXPECT_EQ(seen, "123233");
+}
+
+TEST_F(State, RefusesAFolderInUse) {
+    expect_refusal("another server is using");
+}
+
+TEST_F(State, RefusesANewerFormat) {
+    write_raw(BytesView("\0v", 2), "\x02");
+    expect_refusal("format version 2");
+}
+
+TEST_F(State, RefusesAnotherProgramsDatabase) {
+    write_raw("key", "value");
+    expect_refusal("not weir's state");
+}
+
+TEST_F(State, SaysWhatToDoWithADamagedFolder) {
+    fill_and_close();
+    std::ofstream(path + "/CURRENT") << "MANIFEST-999999\n";
+    expect_refusal("Delete that folder");
+    std::ofstream(path + "/CURRENT") << "rubbish";
+    expect_refusal("Delete that folder");
+    fs::remove(path + "/CURRENT");
+    expect_refusal("Delete that folder");
+}
+
+TEST_F(State, SaysWhenTheFolderCannotBeMade) {
+    path += "/CURRENT/below-a-file";
+    expect_refusal("cannot keep");
+}
+
+TEST(DelayedFlush, FlushesAfterAWriteAndAtTheEnd) {
+    std::promise<void> flushed;
+    DelayedFlush soon(std::chrono::milliseconds(1), [&] { flushed.set_value(); });
+    soon.note_write();
+    flushed.get_future().wait();
+
+    int flushes = 0;
+    DelayedFlush(std::chrono::hours(1), [&] { ++flushes; }).note_write();
+    EXPECT_EQ(flushes, 1);
+}
+
+/// What a store should hold.
+struct Model {
+    Entries entries;
+    std::map<Bytes, std::optional<Bytes>> dirty;
+    Bytes bound;
+
+    void write(const Bytes& key, const std::optional<Bytes>& value) {
+        if (key < bound) {
+            return;
+        }
+        dirty[key] = value;
+        if (value) {
+            entries[key] = *value;
+        } else {
+            entries.erase(key);
+        }
+    }
+
+    void expire_below(const Bytes& key) {
+        bound = std::max(bound, key);
+        entries.erase(entries.begin(), entries.lower_bound(bound));
+        dirty.erase(dirty.begin(), dirty.lower_bound(bound));
+    }
+};
+
+class StateProperty : public State, public testing::WithParamInterface<unsigned> {
+protected:
+    size_t below(size_t limit) { return random() % limit; }
+
+    /// Keys drift upwards, as keys that start with a time do.
+    Bytes key_near(size_t step) {
+        Bytes key(1, static_cast<char>((step / 40) + below(40)));
+        return key.append(below(3), "\0a\xff"[below(3)]);
+    }
+
+    void check_reads(CachedStore& store, size_t step) {
+        const Bytes key = key_near(step);
+        const Bytes to = below(4) == 0 ? Bytes() : key_near(step);
+        const size_t limit = 1 + below(30);
+        ASSERT_EQ(store.get(key), value_of(model.entries, key));
+        std::vector<std::pair<Bytes, Bytes>> seen;
+        store.scan(key, to, collect(seen, limit));
+        ASSERT_EQ(seen, range_of(model.entries, key, to, limit));
+    }
+
+    void check_commit(CachedStore& store) {
+        decltype(model.dirty) dirty;
+        store.visit_dirty([&](BytesView key, auto value) { dirty.emplace(key, value); });
+        ASSERT_EQ(dirty, model.dirty);
+        commit(store);
+        model.dirty.clear();
+        committed = model;
+
+        std::vector<std::pair<Bytes, Bytes>> seen;
+        database->snapshot()->scan("model", "", "", collect(seen, SIZE_MAX));
+        ASSERT_EQ(seen, range_of(model.entries, "", "", SIZE_MAX));
+    }
+
+    std::mt19937 random{GetParam()};
+    Model model;
+    Model committed;
+};
+
+TEST_P(StateProperty, BehavesAsAMap) {
+    auto store = database->open_store("model");
+    for (size_t step = 0; step < 8000 && !HasFatalFailure(); ++step) {
+        const Bytes key = key_near(step);
+        const size_t choice = below(1000);
+        if (choice < 400) {
+            // Some values are large, so that memtables flush and the clean cache overflows.
+            const Bytes value(below(10) == 0 ? below(30'000) : below(20), static_cast<char>(step));
+            store->put(key, value);
+            model.write(key, value);
+        } else if (choice < 500) {
+            store->erase(key);
+            model.write(key, std::nullopt);
+        } else if (choice < 960) {
+            check_reads(*store, step);
+        } else if (choice < 965) {
+            store->expire_below(key);
+            model.expire_below(key);
+        } else if (choice < 998) {
+            check_commit(*store);
+        } else {
+            store.reset();
+            reopen();
+            store = database->open_store("model");
+            model = committed;
+        }
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, StateProperty, testing::Values(1, 2, 3, 4));
+
+}  // namespace
+}  // namespace weir
