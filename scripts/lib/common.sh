@@ -32,6 +32,25 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# configure FOLDER CMAKE_OPTION...
+configure() {
+    cmake -S "$root" -B "$root/$1" -G Ninja --log-level=WARNING "${@:2}" >/dev/null
+}
+
+# compile FOLDER TARGET
+compile() {
+    cmake --build "$root/$1" --target "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+# Picks below the range of outgoing connections, so that none takes the port while a server starts.
+free_port() {
+    local port
+    while port=$((20000 + RANDOM % 12000)); grep -qs "$(printf ':%04X ' $port)" /proc/net/tcp{,6}; do
+        :
+    done
+    echo "$port"
+}
+
 # cached NAME MAKER FILE...: sets `made` to a folder in the cache, which `MAKER FOLDER FILE...`
 # fills once for each content of the files.
 cached() {

@@ -18,7 +18,7 @@ from urllib.parse import quote
 import exact_json
 
 TIMEOUT_SECONDS = 15
-_SCRATCH = "/dev/shm" if Path("/dev/shm").is_dir() else None
+_SCRATCH = Path("/dev/shm") if Path("/dev/shm").is_dir() else None
 
 
 class Rejected(Exception):
@@ -213,10 +213,13 @@ class Server:
 
 @contextmanager
 def running_server(
-    binary: Path, settings: dict[str, Any], timeout: float = TIMEOUT_SECONDS
+    binary: Path,
+    settings: dict[str, Any],
+    timeout: float = TIMEOUT_SECONDS,
+    parent: Path | None = _SCRATCH,
 ) -> Iterator[Server]:
-    """A server on a folder that is deleted afterwards."""
-    with tempfile.TemporaryDirectory(prefix="weir-case-", dir=_SCRATCH) as scratch:
+    """A server on a folder in `parent` that is deleted afterwards."""
+    with tempfile.TemporaryDirectory(prefix="weir-case-", dir=parent) as scratch:
         server = Server(binary, Path(scratch), settings, timeout)
         try:
             server.start()

@@ -10,7 +10,11 @@ def wipe_state(weir):
     shutil.rmtree(weir.data / "state")
 
 
-ENDINGS = {"sigterm": lambda weir: weir.stop(), "kill": lambda weir: weir.kill(), "wipe": wipe_state}
+ENDINGS = {
+    "sigterm": lambda weir: weir.stop(),
+    "kill": lambda weir: weir.kill(),
+    "wipe": wipe_state,
+}
 
 
 @pytest.mark.parametrize("ending", ENDINGS)

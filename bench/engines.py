@@ -1,0 +1,97 @@
+"""Runs a query on each engine, from its start until all of its input is committed."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from broker import Broker
+from jvm import running_jvm
+from queries import Query
+from server import running_server
+from usage import Usage, measure
+
+THREADS = 2
+CACHE_BYTES = 10_000_000
+COMMIT_INTERVAL_MS = 1000
+WARM_UP_RECORDS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Run:
+    query: Query
+    records: int
+    broker: Broker
+    id: str
+    """Part of the name of every topic that the run makes."""
+    folder: Path
+
+    @property
+    def sink(self) -> str:
+        return f"{self.id}-sink"
+
+
+class Engine(Protocol):
+    def run(self, run: Run) -> Usage: ...
+
+
+@dataclass(frozen=True)
+class Weir:
+    binary: Path
+
+    def run(self, run: Run) -> Usage:
+        source = run.broker.generated(run.query.dataset, run.records)
+        settings = {
+            "bootstrap.servers": run.broker.address,
+            "ksql.service.id": run.id,
+            "ksql.streams.auto.offset.reset": "earliest",
+            "ksql.streams.processing.guarantee": "exactly_once_v2",
+            "ksql.streams.num.stream.threads": THREADS,
+            "ksql.streams.cache.max.bytes.buffering": CACHE_BYTES,
+            "ksql.streams.commit.interval.ms": COMMIT_INTERVAL_MS,
+        }
+        with running_server(self.binary, settings, timeout=3600, parent=run.folder) as server:
+            server.execute(run.query.declare.format(source=source))
+
+            def work() -> None:
+                select = run.query.select
+                server.execute(f"CREATE TABLE results WITH (KAFKA_TOPIC='{run.sink}') AS {select};")
+                server.sync()
+
+            return measure(work, server.process.pid, run.broker.pid)
+
+
+@dataclass(frozen=True)
+class KafkaStreams:
+    heap_mb: int = 256
+    """The smallest that does not slow it, as `scripts/bench heap` finds."""
+
+    def run(self, run: Run) -> Usage:
+        broker, query = run.broker, run.query
+        source = broker.generated(query.dataset, run.records)
+        warm_up_source = broker.generated(query.dataset, min(run.records, WARM_UP_RECORDS))
+        heap = [f"-Xms{self.heap_mb}m", f"-Xmx{self.heap_mb}m", "-XX:+ExitOnOutOfMemoryError"]
+        # RocksDB's JNI library is unpacked there, and a killed JVM leaves it behind.
+        options = [*heap, "-XX:+UseParallelGC", f"-Djava.io.tmpdir={run.folder}"]
+        settings = [
+            f"bootstrap.servers={broker.address}",
+            f"state.dir={run.folder / 'state'}",
+            "processing.guarantee=exactly_once_v2",
+            f"num.stream.threads={THREADS}",
+            f"statestore.cache.max.bytes={CACHE_BYTES}",
+            f"commit.interval.ms={COMMIT_INTERVAL_MS}",
+            "producer.batch.size=262144",
+            "producer.transaction.timeout.ms=60000",
+        ]
+        with running_jvm("StreamsRunner", options, settings) as jvm:
+
+            def work(application: str, source: str, sink: str) -> None:
+                jvm.ask("start", application, query.name, source, sink)
+                while not broker.is_caught_up(application, source):
+                    jvm.check_running()
+                    time.sleep(0.2)
+
+            broker.create(f"{run.id}-warm-sink")
+            work(f"{run.id}-warm", warm_up_source, f"{run.id}-warm-sink")
+            jvm.ask("close")
+            return measure(lambda: work(f"{run.id}-timed", source, run.sink), jvm.pid, broker.pid)

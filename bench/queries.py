@@ -1,0 +1,36 @@
+"""The queries that the engines run from one topic into another."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    """Also its topology's name in StreamsRunner.java."""
+    dataset: str
+    """Its generator's name in Topics.java."""
+    declare: str
+    """weir's statement over the topic `{source}`."""
+    select: str
+
+
+FLIGHTS = """
+CREATE STREAM flights (scheduled BIGINT, carrier STRING, flight INT, tailnum STRING, origin STRING,
+    dest STRING, dep_delay INT, arr_delay INT, distance INT)
+  WITH (KAFKA_TOPIC='{source}', VALUE_FORMAT='JSON', TIMESTAMP='scheduled');
+"""
+
+# The grace period spans the data. Kafka Streams judges lateness after its repartition topic, where
+# one thread can be weeks ahead of the other, and would drop different rows on each run.
+TUMBLING = Query(
+    "tumbling",
+    "flights",
+    FLIGHTS,
+    """
+    SELECT origin, COUNT(*) n, MAX(dep_delay) worst FROM flights
+      WINDOW TUMBLING (SIZE 1 HOUR, RETENTION 400 DAYS, GRACE PERIOD 399 DAYS)
+      WHERE dep_delay IS NOT NULL GROUP BY origin
+    """,
+)
+
+QUERIES = [TUMBLING]

@@ -1,0 +1,111 @@
+"""What can be measured. A workload takes the `Bench`, and yields a result for each engine."""
+
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+
+from broker import FOLDER, Broker, running_broker
+from engines import Engine, KafkaStreams, Run
+from jvm import JvmExited
+from queries import QUERIES, TUMBLING, Query
+from server import running_server
+from usage import Usage, cpu_seconds, median, peak_rss_mb
+
+HEAPS_MB = [1024, 512, 384, 256, 192, 128, 96]
+
+
+class ResultsDiffer(Exception):
+    """Two runs of one query ended with different tables."""
+
+
+@dataclass(frozen=True)
+class Result:
+    workload: str
+    engine: str
+    records: int
+    usage: Usage
+
+
+@dataclass
+class Bench:
+    weir: Path
+    engines: dict[str, Engine]
+    records: int
+    runs: int
+    keep_broker: bool
+    resources: ExitStack = field(default_factory=ExitStack)
+
+    @cached_property
+    def broker(self) -> Broker:
+        return self.resources.enter_context(running_broker(self.keep_broker))
+
+
+def compare(query: Query, bench: Bench) -> Iterator[Result]:
+    return _take_turns(query, bench, bench.engines)
+
+
+def startup(bench: Bench) -> Iterator[Result]:
+    """An empty server on the embedded log, until it answers GET /info."""
+
+    def once() -> Usage:
+        started = time.monotonic()
+        with running_server(bench.weir, {}, parent=FOLDER) as server:
+            seconds, pid = time.monotonic() - started, server.process.pid
+            return Usage(cpu_seconds(pid), seconds, peak_rss_mb(pid))
+
+    yield Result("startup", "weir", 0, median([once() for _ in range(bench.runs)]))
+
+
+def heap(bench: Bench) -> Iterator[Result]:
+    """Kafka Streams on ever smaller heaps, until it fails."""
+    for size in HEAPS_MB:
+        try:
+            yield from _take_turns(TUMBLING, bench, {f"kafka-streams-{size}m": KafkaStreams(size)})
+        except JvmExited as error:
+            print(f"with a heap of {size} MiB, {error}", file=sys.stderr)
+            return
+
+
+def _take_turns(query: Query, bench: Bench, engines: dict[str, Engine]) -> Iterator[Result]:
+    """The engines alternate, so that a busy spell on the machine does not fall on one alone."""
+    usages: dict[str, list[Usage]] = {name: [] for name in engines}
+    first_table: set[str] = set()
+    for number in range(1, bench.runs + 1):
+        for name, engine in engines.items():
+            usage, table = _run_once(query, bench, engine)
+            title = f"{query.name} on {name}, run {number}"
+            print(f"{title}: {usage.cpu_seconds:.2f} CPU s, {len(table):,} rows", file=sys.stderr)
+            first_table = first_table or table
+            if not table or table != first_table:
+                raise ResultsDiffer(
+                    f"{title} gave {len(table)} rows, and the first run {len(first_table)}\n"
+                    f"  missing: {sorted(first_table - table)[:3]}\n"
+                    f"  unexpected: {sorted(table - first_table)[:3]}"
+                )
+            usages[name].append(usage)
+    for name, runs in usages.items():
+        yield Result(query.name, name, bench.records, median(runs))
+
+
+def _run_once(query: Query, bench: Bench, engine: Engine) -> tuple[Usage, set[str]]:
+    with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
+        run = Run(query, bench.records, bench.broker, f"run{uuid.uuid4().hex[:8]}", Path(folder))
+        bench.broker.create(run.sink)
+        usage = engine.run(run)
+    table = bench.broker.table(run.sink)
+    bench.broker.delete_topics_with(run.id)
+    return usage, table
+
+
+WORKLOADS: dict[str, Callable[[Bench], Iterator[Result]]] = {
+    **{query.name: partial(compare, query) for query in QUERIES},
+    "startup": startup,
+    "heap": heap,
+}
+DEFAULT_WORKLOADS = [name for name in WORKLOADS if name != "heap"]
