@@ -166,8 +166,8 @@ struct Lambda {
     ExprPtr body;
 };
 
-/// A bare time unit as an argument of a call, as in TIMESTAMPADD(HOURS, 1, t). Only the first of
-/// several arguments is read so, which leaves DAY and the like free as column names elsewhere.
+/// The first argument of TIMESTAMPADD(HOURS, 1, t) and its five relatives. Anywhere else, DAY and
+/// the like are column names.
 struct IntervalUnit {
     /// As written, in upper case: "HOUR" or "HOURS".
     std::string name;
