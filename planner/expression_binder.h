@@ -9,6 +9,7 @@
 #include "core/settings.h"
 #include "core/value.h"
 #include "functions/overload.h"
+#include "functions/widening.h"
 #include "parser/ast.h"
 #include "planner/expr.h"
 
@@ -81,9 +82,6 @@ plan::Expr make_cast(plan::Expr expr, const Type& type, Span span);
 /// decimal must fit, a string becomes a time, and arrays, maps and structs (by field name) go part
 /// by part. A constant gives a constant. Nothing if the type, or a constant's value, does not fit.
 std::optional<plan::Expr> coerce(plan::Expr expr, const Type& type);
-
-/// The narrowest type that both widen to, if there is one.
-std::optional<Type> common_type(const Type& left, const Type& right);
 
 /// The value of a Constant. It points into `constant` and the arena.
 Value constant_value(const plan::Expr& constant, Arena& arena);

@@ -2,12 +2,18 @@
 
 #include <string_view>
 
+#include "core/value.h"
+
 namespace weir {
 
 class Registry;
 
-/// Declares all the operators below.
+/// Declares all the operators below, through the functions that follow it.
 void register_operators(Registry& registry);
+void register_arithmetic(Registry& registry);
+void register_predicates(Registry& registry);
+void register_cast(Registry& registry);
+void register_nested_operators(Registry& registry);
 
 /// The names under which operators stand in the registry and in plans.
 namespace op {
@@ -38,8 +44,6 @@ inline constexpr std::string_view like = "LIKE";
 
 /// To the call's type.
 inline constexpr std::string_view cast = "CAST";
-/// A timestamp and the name of a zone.
-inline constexpr std::string_view at_time_zone = "AT TIME ZONE";
 inline constexpr std::string_view subscript = "[]";
 /// A struct, and the position of its field as an INTEGER constant.
 inline constexpr std::string_view field = "->";
@@ -47,6 +51,17 @@ inline constexpr std::string_view array = "ARRAY";
 /// A key, its value, the next key, and so on.
 inline constexpr std::string_view map = "MAP";
 inline constexpr std::string_view structure = "STRUCT";
+
+/// In ksqlDB, arithmetic, logic and LIKE fail on a NULL, and so does the expression around them.
+/// NULLs are too common to throw for, so they return this marked NULL, which never leaves an
+/// expression.
+inline Value failure() {
+    return Value::whole(TypeId::Null, 1);
+}
+
+inline bool is_failure(Value value) {
+    return value.is_null() && value.as_int() != 0;
+}
 
 }  // namespace op
 }  // namespace weir
