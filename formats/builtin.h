@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/format.h"
+
+// Each format has a file of its own, and a line in format.cpp.
+namespace weir {
+
+const Format& delimited_format();
+const Format& json_format();
+const Format& kafka_format();
+const Format& none_format();
+
+}  // namespace weir

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/arena.h"
+#include "core/error.h"
+#include "core/value.h"
+
+// How formats that hold text fit it to a column's type. Each function throws DataError.
+namespace weir {
+
+/// Numbers as Java parses them, bytes from base64, and dates and times from days or milliseconds.
+/// Text that is not "true", in any case, is false. A string points into `text`.
+Value coerce_text(std::string_view text, const Type& type, Arena& arena);
+
+/// For INTEGER, BIGINT, DATE, TIME or TIMESTAMP. Keeps the low bits that fit, as Java does.
+Value coerce_whole(int64_t number, TypeId kind);
+
+/// `text` itself if it is UTF-8, or else a copy with U+FFFD for each malformed sequence.
+std::string_view repaired_text(std::string_view text, Arena& arena);
+
+/// The same error, with the column or field where it arose.
+DataError error_in(std::string_view name, const DataError& cause);
+
+}  // namespace weir
