@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -46,7 +47,7 @@ public:
     /// only schedules. It is not called again before a `take`, and never after `close`.
     explicit Response(std::function<void()> on_output) : on_output_(std::move(on_output)) {}
 
-    /// A whole response.
+    /// A whole response. If another has begun, that one is aborted instead.
     void send(ResponseHead head, std::string body);
     /// The next part of a response. The first one has the head.
     void write(Output output);
@@ -60,20 +61,22 @@ public:
     bool wait_for_room();
     /// The client has gone.
     bool is_closed() const;
-    /// Called once when the client goes before the end, or now if it has.
-    void on_close(std::function<void()> callback);
 
     /// For the transport: all that was written since the last call.
     Output take();
-    /// For the transport: the client has gone.
+    /// For the transport: the client has gone, or has had all of it.
     void close();
 
 private:
+    void append(Output output);
+    bool is_full() const;
+
     mutable std::mutex mutex_;
+    std::condition_variable room_;
     std::function<void()> on_output_;
     std::function<void()> on_room_;
-    std::function<void()> on_close_;
     Output pending_;
+    bool begun_ = false;
     bool announced_ = false;
     bool closed_ = false;
 };

@@ -1,0 +1,75 @@
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "core/error.h"
+#include "net/client.h"
+#include "net/exchange.h"
+
+namespace weir::net {
+namespace {
+
+constexpr std::chrono::milliseconds poll_interval{100};
+
+/// The calling thread plays the network's, so a handler that waits for room gets it.
+class LocalClient final : public Client {
+public:
+    explicit LocalClient(Handler& handler) : handler_(&handler) {}
+
+    Reply send(const Call& call) override {
+        Request head{.method = call.method, .headers = call.headers};
+        head.set_target(call.target);
+        Exchange exchange({handler_, &pool_, &limits_, [this] { wake(); }}, std::move(head), 0);
+        exchange.add_body(call.body);
+        exchange.end_body();
+
+        Reply reply;
+        while (!call.is_cancelled || !call.is_cancelled()) {
+            wait();
+            const Response::Output output = exchange.response().take();
+            if (output.head) {
+                reply.status = output.head->status;
+            }
+            if (!call.on_body || !reply.is_success()) {
+                reply.body += output.body.data;
+            } else if (!output.body.data.empty()) {
+                call.on_body(output.body.data);
+            }
+            if (output.state == Response::State::Aborted) {
+                throw Unavailable("The server's reply broke off.");
+            }
+            if (output.state == Response::State::Ended) {
+                return reply;
+            }
+        }
+        return {};
+    }
+
+private:
+    void wake() {
+        const std::scoped_lock lock(mutex_);
+        woken_ = true;
+        changed_.notify_one();
+    }
+
+    void wait() {
+        std::unique_lock lock(mutex_);
+        changed_.wait_for(lock, poll_interval, [this] { return woken_; });
+        woken_ = false;
+    }
+
+    Handler* handler_;
+    ServerLimits limits_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    bool woken_ = false;
+    ThreadPool pool_{limits_.threads, limits_.waiting};
+};
+
+}  // namespace
+
+std::unique_ptr<Client> make_local_client(Handler& handler) {
+    return std::make_unique<LocalClient>(handler);
+}
+
+}  // namespace weir::net
