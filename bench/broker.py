@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jvm import Jvm, running_jvm
+from usage import KEEP_JIT_THREADS
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "build/bench"
@@ -47,7 +48,8 @@ class Broker:
 def running_broker(keep: bool) -> Iterator[Broker]:
     """Takes over the broker that an earlier run kept."""
     script, state = ROOT / "scripts/kafka", FOLDER / "kafka"
-    environment = os.environ | {"WEIR_KAFKA_DIR": str(state), "WEIR_KAFKA_JVM": "-Xms1g -Xmx1g"}
+    jvm = f"-Xms1g -Xmx1g {KEEP_JIT_THREADS}"
+    environment = os.environ | {"WEIR_KAFKA_DIR": str(state), "WEIR_KAFKA_JVM": jvm}
     with ExitStack() as stack:
         if not keep:
             stack.callback(subprocess.check_call, [script, "stop"], env=environment)

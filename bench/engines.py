@@ -9,12 +9,14 @@ from broker import Broker
 from jvm import running_jvm
 from queries import Query
 from server import running_server
-from usage import Usage, measure
+from usage import KEEP_JIT_THREADS, Usage, measure
 
 THREADS = 2
 CACHE_BYTES = 10_000_000
 COMMIT_INTERVAL_MS = 1000
 WARM_UP_RECORDS = 2_000_000
+# Closing an application and starting the next makes the JIT discard code once.
+WARM_UPS = 2
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class KafkaStreams:
         warm_up_source = broker.generated(query.dataset, min(run.records, WARM_UP_RECORDS))
         heap = [f"-Xms{self.heap_mb}m", f"-Xmx{self.heap_mb}m", "-XX:+ExitOnOutOfMemoryError"]
         # RocksDB's JNI library is unpacked there, and a killed JVM leaves it behind.
-        options = [*heap, "-XX:+UseParallelGC", f"-Djava.io.tmpdir={run.folder}"]
+        options = [*heap, KEEP_JIT_THREADS, "-XX:+UseParallelGC", f"-Djava.io.tmpdir={run.folder}"]
         settings = [
             f"bootstrap.servers={broker.address}",
             f"state.dir={run.folder / 'state'}",
@@ -92,6 +94,7 @@ class KafkaStreams:
                     time.sleep(0.2)
 
             broker.create(f"{run.id}-warm-sink")
-            work(f"{run.id}-warm", warm_up_source, f"{run.id}-warm-sink")
-            jvm.ask("close")
+            for number in range(WARM_UPS):
+                work(f"{run.id}-warm{number}", warm_up_source, f"{run.id}-warm-sink")
+                jvm.ask("close")
             return measure(lambda: work(f"{run.id}-timed", source, run.sink), jvm.pid, broker.pid)

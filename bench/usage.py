@@ -4,8 +4,12 @@ import os
 import statistics
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
+
+# The time of a compiler thread that has ended could not be told from the rest.
+KEEP_JIT_THREADS = "-XX:-UseDynamicNumberOfCompilerThreads"
 
 
 @dataclass(frozen=True)
@@ -32,9 +36,18 @@ def median(runs: list[Usage]) -> Usage:
 
 
 def cpu_seconds(pid: int) -> float:
-    """User and system time of all its threads, those that have ended included."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """User and system time of all its threads, ended or not, but for a JVM's JIT compilers."""
+    ticks = _ticks(Path(f"/proc/{pid}/stat").read_text())
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # the thread has just ended
+            if " CompilerThre)" in (stat := (thread / "stat").read_text()):
+                ticks -= _ticks(stat)
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def _ticks(stat: str) -> int:
+    user, system = stat.rpartition(")")[2].split()[11:13]
+    return int(user) + int(system)
 
 
 def peak_rss_mb(pid: int) -> float:

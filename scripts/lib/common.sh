@@ -71,8 +71,9 @@ cached() {
 fetch_jars() {
     command -v mvn >/dev/null || need_packages maven
     echo "Fetching the jars of ${2#"$root"/} from Maven Central"
-    mvn --batch-mode --quiet --file "$2" -DoutputDirectory="$1" -DincludeScope=runtime \
-        -DmarkersDirectory="$1" org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies
+    local output goal=org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies
+    output=$(mvn --batch-mode --quiet --file "$2" -DoutputDirectory="$1" -DincludeScope=runtime \
+        -DmarkersDirectory="$1" "$goal" 2>&1) || fail "$output"
 }
 
 # A maker: a virtual environment with the packages of a requirements file.
