@@ -149,6 +149,7 @@ TokenKind Lexer::scan_quoted(TokenKind kind) {
 }
 
 TokenKind Lexer::scan_number() {
+    const size_t start = position_;
     TokenKind kind = TokenKind::Integer;
     skip_while(is_digit);
     if (peek() == '.') {
@@ -163,8 +164,11 @@ TokenKind Lexer::scan_number() {
         skip_while(is_digit);
     }
     if (continues_word(peek())) {
+        // As in ksqlDB, a name such as 2ND may start with a digit.
         skip_while(continues_word);
-        return TokenKind::Invalid;
+        const bool is_name =
+            std::ranges::all_of(text_.substr(start, position_ - start), continues_word);
+        return is_name ? TokenKind::Word : TokenKind::Invalid;
     }
     return kind;
 }
@@ -211,9 +215,7 @@ std::string describe_mistake(const Token& token) {
                             : concat("this quotation has no closing ", first);
     }
     if (is_digit(first) || first == '.') {
-        return concat(token.text,
-                      " is not a number, and a name that starts with a digit must "
-                      "stand between backticks");
+        return concat(token.text, " is neither a number nor a name");
     }
     if (const std::string_view lookalike = describe_lookalike(token.text); !lookalike.empty()) {
         return std::string(lookalike);

@@ -39,7 +39,7 @@ TEST(Parser, ExpressionsPrintWithTheirStructureAndReadBack) {
     for (const auto& [sql, printed] : Pairs{
              {"a + b * 2 - c % 3", "((A + (B * 2)) - (C % 3))"},
              {"not a = 1 and b != 2 or c", "(((NOT (A = 1)) AND (B <> 2)) OR C)"},
-             {"a -1", "(A - 1)"},
+             {"2nd -1", "(2ND - 1)"},
              {"- -1.50", "(-(-1.50))"},
              {"-a * +b", "((-A) * (+B))"},
              {"a || b + 1", "(A || (B + 1))"},
@@ -168,7 +168,7 @@ TEST(Parser, ErrorsNameThePlaceAndTheCause) {
              {"select\u00A0a from s;", "1:7: this is a no-break space"},
              {"select 'a from s;", "1:8: this quotation has no closing '"},
              {"/* open", "1:1: this comment has no closing */"},
-             {"select 2x from s;", "a name that starts with a digit"},
+             {"select 2.5x from s;", "neither a number nor a name"},
              {"select 99999999999999999999 from s;", "does not fit a BIGINT"},
              {"select 1e999 from s;", "does not fit a DOUBLE"},
              {"select ${x} from s;", "the variable ${x} is not defined"},
