@@ -65,9 +65,6 @@ bool is_combinable(const plan::Expr& call, const Settings& settings);
 
 Type resolve_type(const ast::TypeName& type, const NamedTypes& named_types);
 
-/// The expressions directly under `expr`, in their written order.
-std::vector<const ast::Expr*> children(const ast::Expr& expr);
-
 // Builders
 
 plan::Expr make_column(size_t index, Type type, std::string name);

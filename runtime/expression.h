@@ -2,6 +2,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <string>
+#include <utility>
 
 #include "core/arena.h"
 #include "core/settings.h"
@@ -15,7 +18,7 @@ namespace weir {
 /// at a time may use it.
 class Expression {
 public:
-    /// The part of a tree that is neither a column nor a constant.
+    /// A part of the tree that is neither a column nor a constant.
     class Node {
     public:
         Node() = default;
@@ -26,32 +29,48 @@ public:
         virtual Value evaluate(const Value* row, Arena& arena) = 0;
     };
 
+    /// Any part of the tree. A column or a constant costs no call.
+    struct Term {
+        std::unique_ptr<Node> node;
+        std::optional<size_t> column;
+        Value constant;
+
+        Value evaluate(const Value* row, Arena& arena) const {
+            if (node) {
+                return node->evaluate(row, arena);
+            }
+            return column ? row[*column] : constant;
+        }
+    };
+
+    /// What the nodes of one tree point to.
+    struct Shared {
+        Arena constants;
+        std::optional<std::string> absorbed_error;
+    };
+
     /// A call of a table function gives its rows as an array, or NULL if there are none.
     Expression(const plan::Expr& expr, const Settings& settings);
 
     /// The result points into the row's memory, the arena or this expression. `row` may be null if
     /// no column is read. Throws DataError.
     Value evaluate(const Value* row, Arena& arena) {
-        if (node_) {
-            return node_->evaluate(row, arena);
-        }
-        return column_ == no_column ? constant_ : row[column_];
+        const Value result = root_.evaluate(row, arena);
+        // A NULL may carry the mark of op::failure.
+        return result.is_null() ? Value() : result;
     }
 
     /// Whether a condition is true, rather than false or NULL. Throws DataError.
     bool test(const Value* row, Arena& arena) { return evaluate(row, arena).as_bool(); }
 
+    /// As in ksqlDB, a failure ends as a NULL in an item of ARRAY, MAP or STRUCT, and in a function
+    /// whose result goes straight to a function or a CAST. These tell of the latest such failure.
+    bool has_absorbed_error() const { return shared_->absorbed_error.has_value(); }
+    std::string take_absorbed_error() { return *std::exchange(shared_->absorbed_error, {}); }
+
 private:
-    friend class ExpressionCompiler;
-    static constexpr size_t no_column = ~size_t{0};
-
-    Expression() = default;
-
-    // Declared before the node, whose functions may point into it.
-    std::unique_ptr<Arena> constants_;
-    std::unique_ptr<Node> node_;
-    size_t column_ = no_column;
-    Value constant_;
+    std::unique_ptr<Shared> shared_;
+    Term root_;
 };
 
 /// An aggregate function, with the constants that it may point to.

@@ -1,0 +1,55 @@
+#include "planner/bound_call.h"
+
+#include "core/error.h"
+#include "core/text.h"
+#include "functions/builtins.h"
+#include "functions/registry.h"
+#include "planner/expression_binder.h"
+
+namespace weir {
+
+BoundCall::BoundCall(const plan::Expr& call, Arena& arena) : result_(call.type) {
+    const FunctionInfo* function = builtin_functions().find(call.name);
+    if (function == nullptr) {
+        throw Error(concat("there is no function ", call.name));
+    }
+    std::vector<Argument> arguments;
+    for (const plan::Expr& argument : call.arguments) {
+        arguments.push_back(as_argument(argument));
+        types_.push_back(argument.type);
+        constants_.emplace_back();
+        if (argument.kind == plan::Expr::Kind::Constant) {
+            constants_.back() = constant_value(argument, arena).copy_to(arena);
+        }
+    }
+    kind_ = function->kind;
+    overload_ = &choose_overload(*function, arguments);
+}
+
+std::unique_ptr<ScalarFunction> BoundCall::make_scalar(const Settings& settings) const {
+    return overload_->make_scalar({types_, constants_, result_, settings});
+}
+
+std::unique_ptr<AggregateFunction> BoundCall::make_aggregate(const Settings& settings) const {
+    return overload_->make_aggregate({types_, constants_, result_, settings});
+}
+
+Argument as_argument(const plan::Expr& expr) {
+    if (expr.kind == plan::Expr::Kind::Lambda) {
+        return {.form = Argument::Form::Lambda};
+    }
+    const bool is_unit = expr.kind == plan::Expr::Kind::Constant && !expr.name.empty();
+    return {.form = is_unit ? Argument::Form::Unit : Argument::Form::Value, .type = expr.type};
+}
+
+bool is_removable(const plan::Expr& call, const Settings& settings) {
+    Arena arena;
+    return BoundCall(call, arena).make_aggregate(settings)->is_removable();
+}
+
+bool is_combinable(const plan::Expr& call, const Settings& settings) {
+    Arena arena;
+    return BoundCall(call, arena).make_aggregate(settings)->is_combinable();
+}
+
+}  // namespace weir
