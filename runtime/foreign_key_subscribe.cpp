@@ -1,0 +1,139 @@
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/value_codec.h"
+#include "runtime/expression.h"
+#include "runtime/foreign_key_tag.h"
+#include "runtime/joins.h"
+
+namespace weir {
+namespace {
+
+using Kind = ForeignKeyTag::Kind;
+
+/// Stores, for each left key, its row's birth, its farewells so far and its foreign key.
+class ForeignKeySubscribe final : public Operator {
+public:
+    ForeignKeySubscribe(const plan::Step& step, const plan::ForeignKeySubscribe& action,
+                        TaskContext& task, Operator& next)
+        : left_(step.inputs.front().shape),
+          foreign_key_(action.foreign_key, task.settings()),
+          store_(task.store(action.store, StoreKind::Plain)),
+          note_(task.note(action.store)),
+          version_(note_.empty() ? 0 : ByteReader(note_).varint()),
+          task_(task),
+          next_(next) {}
+
+    void push(Changes changes, Arena& arena) override {
+        results_.clear();
+        for (const Change& change : changes) {
+            if (change.key != nullptr) {
+                subscribe(change, arena);
+            }
+        }
+        next_.push(results_, arena);
+    }
+
+    void flush(Arena& /*arena*/) override {
+        note_.clear();
+        put_varint(note_, version_);
+    }
+
+private:
+    void subscribe(const Change& change, Arena& arena) {
+        key_.clear();
+        put_key(key_, {change.key, left_.key.size()});
+        left_key_.clear();
+        put_row(left_key_, {change.key, left_.key.size()});
+
+        ++version_;
+        ForeignKeyTag tag{.version = version_, .birth = version_, .left_key = left_key_};
+        const Value* old_target = nullptr;
+        if (const auto stored = store_.get(key_)) {
+            ByteReader in(arena.copy(*stored));
+            tag.birth = in.varint();
+            tag.farewells = in.varint();
+            old_target = read_row(in, 1, arena);
+        }
+
+        if (change.row == nullptr) {
+            if (old_target != nullptr) {
+                send(Kind::Delete, old_target, change, tag, arena);
+                store_.erase(key_);
+            }
+            return;
+        }
+        const Value* target = foreign_key_of(change.row, arena);
+        const bool was_subscribed = old_target != nullptr && !old_target->is_null();
+        const bool stays = was_subscribed && same_key(old_target, target);
+        if (was_subscribed && !stays) {
+            send(Kind::Leave, old_target, change, tag, arena);
+        }
+        send(target->is_null() ? Kind::Unkeyed : Kind::Subscribe, target, change, tag, arena);
+        if (!stays) {
+            bytes_.clear();
+            put_varint(bytes_, tag.birth);
+            put_varint(bytes_, tag.farewells);
+            put_row(bytes_, {target, 1});
+            store_.put(key_, bytes_);
+        }
+    }
+
+    const Value* foreign_key_of(const Value* row, Arena& arena) {
+        auto* key = arena.make_array<Value>(1);
+        try {
+            *key = foreign_key_.evaluate(row, arena);
+        } catch (const DataError& error) {
+            task_.count_bad(error.what());
+        }
+        return key;
+    }
+
+    void send(Kind kind, const Value* target, Change message, ForeignKeyTag& tag, Arena& arena) {
+        tag.kind = kind;
+        tag.farewells += kind == Kind::Subscribe ? 0 : 1;
+        bytes_.clear();
+        tag.write(bytes_);
+
+        const size_t width = left_.row.size();
+        auto* row = arena.make_array<Value>(width + 1);
+        if (kind == Kind::Subscribe || kind == Kind::Unkeyed) {
+            std::copy_n(message.row, width, row);
+        }
+        row[width] = Value::bytes(arena.copy(bytes_));
+        message.key = target->is_null() ? nullptr : target;
+        message.row = row;
+        message.previous = nullptr;
+        results_.push_back(message);
+    }
+
+    bool same_key(const Value* left, const Value* right) {
+        bytes_.clear();
+        put_key(bytes_, {left, 1});
+        const size_t middle = bytes_.size();
+        put_key(bytes_, {right, 1});
+        return BytesView(bytes_).substr(0, middle) == BytesView(bytes_).substr(middle);
+    }
+
+    const plan::Shape& left_;
+    Expression foreign_key_;
+    StateStore& store_;
+    Bytes& note_;
+    uint64_t version_;
+    TaskContext& task_;
+    Operator& next_;
+    std::vector<Change> results_;
+    Bytes key_;
+    Bytes left_key_;
+    Bytes bytes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_foreign_key_subscribe(const plan::Step& step, TaskContext& task,
+                                                     Operator& next) {
+    return std::make_unique<ForeignKeySubscribe>(
+        step, std::get<plan::ForeignKeySubscribe>(step.action), task, next);
+}
+
+}  // namespace weir
