@@ -207,6 +207,14 @@ public:
         }
     }
 
+    void interleave(void* state, const void* other) override {
+        if constexpr (requires { logic_.interleave(of(state), of(other)); }) {
+            logic_.interleave(of(state), of(other));
+        } else {
+            merge(state, other);
+        }
+    }
+
     size_t heap_bytes([[maybe_unused]] const void* state) const override {
         if constexpr (requires { logic_.heap_bytes(of(state)); }) {
             return logic_.heap_bytes(of(state));

@@ -56,6 +56,8 @@ public:
     virtual void remove(void* state, const Value* arguments) = 0;
     /// Adds the rows of `other`, which count as the later ones.
     virtual void merge(void* state, const void* other) = 0;
+    /// As `merge`, for two sessions: their rows came through this function in any order.
+    virtual void interleave(void* state, const void* other) = 0;
     /// The result points into the arena, never into the state.
     virtual Value result(const void* state, Arena& arena) = 0;
 

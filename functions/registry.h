@@ -78,8 +78,8 @@ public:
     }
 
     /// The declaration gives every type. AggregateFunction has the contract of each method, and
-    /// they may be static. `remove` and `heap_bytes` may be left out. A struct that has no default
-    /// constructor is made from the `const CallSite&`.
+    /// they may be static. `remove`, `interleave` and `heap_bytes` may be left out. A struct that
+    /// has no default constructor is made from the `const CallSite&`.
     ///
     ///     struct Count {
     ///         using State = int64_t;
