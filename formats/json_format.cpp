@@ -93,7 +93,7 @@ public:
         for (const auto& [name, type] : spec.columns) {
             std::string lead;
             if (!unwrapped_) {
-                lead = columns_.empty() ? "{" : ",";
+                lead += columns_.empty() ? '{' : ',';
                 append_json_string(lead, name);
                 lead += ':';
             }
