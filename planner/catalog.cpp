@@ -51,6 +51,15 @@ std::vector<const PersistentQuery*> Catalog::writers_of(std::string_view source)
     return writers;
 }
 
+const PersistentQuery* Catalog::query_of(std::string_view source) const {
+    for (const auto& [id, query] : queries()) {
+        if (query->sink == source && query->kind != PersistentQuery::Kind::Insert) {
+            return query.get();
+        }
+    }
+    return nullptr;
+}
+
 Catalog Catalog::with_source(Source source) const {
     Contents next = *contents_;
     auto& entry = next.sources[source.name];

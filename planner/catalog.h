@@ -34,7 +34,6 @@ struct Source {
     /// The key columns, and then the others as they were declared.
     std::vector<SourceColumn> columns;
     plan::Topic topic;
-    int32_t replicas = 1;
     /// The column that holds the event time, if any, and the pattern in which a STRING holds it.
     std::string timestamp_column;
     std::string timestamp_format;
@@ -85,6 +84,9 @@ public:
     /// The queries that read a source, and those that write or keep it.
     std::vector<const PersistentQuery*> readers_of(std::string_view source) const;
     std::vector<const PersistentQuery*> writers_of(std::string_view source) const;
+    /// The running query that defines a source or keeps its rows, which is never an INSERT, or
+    /// null.
+    const PersistentQuery* query_of(std::string_view source) const;
 
     /// The number in the next new query's id. No number is used twice.
     int64_t next_query_number() const { return contents_->next_query_number; }

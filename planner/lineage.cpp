@@ -1,0 +1,119 @@
+#include "planner/lineage.h"
+
+#include "core/text.h"
+#include "planner/query/relation.h"
+
+namespace weir::planning {
+namespace {
+
+using Names = std::vector<std::string>;
+
+void append(Names& names, const Names& more) {
+    names.insert(names.end(), more.begin(), more.end());
+}
+
+/// `topic` is null for a table's stored rows, whose names the plan does not hold.
+std::string origin_name(const plan::Origin& origin, const plan::Topic* topic) {
+    switch (origin.kind) {
+        case plan::Origin::Kind::Key:
+            return topic != nullptr ? topic->key.columns[origin.index].name
+                                    : concat("KEY_", origin.index + 1);
+        case plan::Origin::Kind::Value:
+            return topic != nullptr ? topic->value.columns[origin.index].name
+                                    : concat("VALUE_", origin.index + 1);
+        case plan::Origin::Kind::Timestamp:
+            return std::string(row_time);
+        case plan::Origin::Kind::Partition:
+            return std::string(row_partition);
+        case plan::Origin::Kind::Offset:
+            return std::string(row_offset);
+        case plan::Origin::Kind::WindowStart:
+            return std::string(window_start);
+        case plan::Origin::Kind::WindowEnd:
+            return std::string(window_end);
+        case plan::Origin::Kind::Headers:
+            return "HEADERS";
+        case plan::Origin::Kind::Header:
+            break;
+    }
+    return concat("HEADER('", origin.header, "')");
+}
+
+Names aggregate_lineage(const plan::Step& step, const plan::Aggregate& aggregate) {
+    const plan::Step& grouping = grouping_of(step);
+    const auto& group = std::get<plan::GroupBy>(grouping.action);
+    const Names rows = lineage(grouping.inputs.front());
+    const Names arguments = trace(group.arguments, rows);
+    Names names = trace(group.key, rows);
+    for (const auto& [call, first] : aggregate.calls) {
+        const auto own = std::span(arguments).subspan(first, call.arguments.size());
+        names.push_back(concat(call.name, '(', own.empty() ? "*" : join(own, ", "), ')'));
+    }
+    if (aggregate.window.kind != plan::WindowKind::None) {
+        append(names, {std::string(window_start), std::string(window_end)});
+    }
+    return names;
+}
+
+}  // namespace
+
+std::vector<std::string> lineage(const plan::Step& step) {
+    Names names;
+    if (const auto* read = std::get_if<plan::ReadTopic>(&step.action)) {
+        for (const plan::Origin& origin : read->columns) {
+            names.push_back(concat(read->name, '.', origin_name(origin, &read->topic)));
+        }
+        return names;
+    }
+    if (const auto* read = std::get_if<plan::ReadState>(&step.action)) {
+        for (const plan::Origin& origin : read->columns) {
+            names.push_back(origin_name(origin, nullptr));
+        }
+        return names;
+    }
+    if (const auto* aggregate = std::get_if<plan::Aggregate>(&step.action)) {
+        return aggregate_lineage(step, *aggregate);
+    }
+
+    names = lineage(step.inputs.front());
+    if (const auto* projection = std::get_if<plan::Project>(&step.action)) {
+        return trace(projection->columns, names);
+    }
+    if (const auto* group = std::get_if<plan::GroupBy>(&step.action)) {
+        return trace(group->arguments, names);
+    }
+    if (const auto* explode = std::get_if<plan::Explode>(&step.action)) {
+        append(names, trace(explode->calls, names));
+    }
+    if (std::holds_alternative<plan::ForeignKeyJoin>(step.action)) {
+        names.pop_back();
+    }
+    if (step.inputs.size() > 1) {
+        append(names, lineage(step.inputs.back()));
+    }
+    // The steps of a foreign-key join add a column of their own, and the last one removes it.
+    names.resize(step.shape.row.size(), "(subscription)");
+    return names;
+}
+
+std::string trace(plan::Expr expr, const std::vector<std::string>& row) {
+    for_each_column(expr, [&](plan::Expr& column) { column.name = row[column.index]; });
+    return to_string(expr);
+}
+
+std::vector<std::string> trace(std::span<const plan::Expr> expressions,
+                               const std::vector<std::string>& row) {
+    Names names;
+    names.reserve(expressions.size());
+    for (const plan::Expr& expr : expressions) {
+        names.push_back(trace(expr, row));
+    }
+    return names;
+}
+
+const plan::Step& grouping_of(const plan::Step& aggregate) {
+    const plan::Step& below = aggregate.inputs.front();
+    return std::holds_alternative<plan::GroupBy>(below.action) ? below : below.inputs.front();
+}
+
+}  // namespace weir::planning

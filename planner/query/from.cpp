@@ -1,0 +1,189 @@
+#include "planner/query/from.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+#include "parser/expression_tree.h"
+#include "planner/query/join.h"
+#include "planner/settings.h"
+
+namespace weir::planning {
+namespace {
+
+using Kind = RelationColumn::Kind;
+using Origin = plan::Origin;
+
+// Each join adds levels to a tree that the planner and the runtime recurse over.
+constexpr size_t max_joins = 64;
+
+/// Fills in all but the leaf's action, and gives the origin of each column. `stored` is for the
+/// rows that a query keeps, which hold a header column as they hold a value.
+std::vector<Origin> describe_source(const Source& source, const std::string& alias, bool stored,
+                                    Relation& relation) {
+    plan::Shape& shape = relation.step.shape;
+    shape.is_table = source.is_table;
+    shape.window = source.topic.window.kind;
+    relation.sources = {alias};
+    relation.window = source.topic.window;
+    relation.key_format = source.topic.key;
+    relation.partitions = source.topic.partitions;
+
+    std::vector<Origin> origins;
+    const auto add = [&](Kind kind, std::string_view name, const Type& type, Origin origin) {
+        relation.columns.push_back({kind, alias, std::string(name), type});
+        shape.row.push_back(type);
+        origins.push_back(std::move(origin));
+    };
+    for (const Field& column : source.topic.key.columns) {
+        add(Kind::Key, column.name, column.type, {Origin::Kind::Key, shape.key.size()});
+        shape.key.push_back(column.type);
+        relation.key.push_back({.names = {spell(relation.columns.back())}});
+    }
+    if (shape.window != plan::WindowKind::None) {
+        add(Kind::WindowBound, window_start, TypeId::Bigint, {Origin::Kind::WindowStart});
+        add(Kind::WindowBound, window_end, TypeId::Bigint, {Origin::Kind::WindowEnd});
+    }
+    add(Kind::Pseudo, row_time, TypeId::Bigint, {Origin::Kind::Timestamp});
+    add(Kind::Pseudo, row_partition, TypeId::Integer, {Origin::Kind::Partition});
+    add(Kind::Pseudo, row_offset, TypeId::Bigint, {Origin::Kind::Offset});
+
+    size_t values = 0;
+    size_t headers = 0;
+    for (const SourceColumn& column : source.columns) {
+        if (column.role == ColumnRole::Key) {
+            continue;
+        }
+        Origin origin;
+        if (column.role == ColumnRole::Value) {
+            origin.index = values++;
+        } else if (stored) {
+            origin.index = source.topic.value.columns.size() + headers++;
+        } else {
+            origin.kind =
+                column.role == ColumnRole::Headers ? Origin::Kind::Headers : Origin::Kind::Header;
+            origin.header = column.header;
+        }
+        add(Kind::Value, column.name, column.type, std::move(origin));
+    }
+    return origins;
+}
+
+Relation read_state(const Source& source, const std::string& alias, Span span,
+                    const Catalog& catalog) {
+    const PersistentQuery* keeper = catalog.query_of(source.name);
+    if (keeper == nullptr) {
+        const std::string name = ast::name_to_sql(source.name);
+        throw SqlError(
+            span, concat("table ", source.name,
+                         " isn't queryable, since no query keeps its rows. Derive one "
+                         "that is with CREATE TABLE ",
+                         ast::name_to_sql("QUERYABLE_" + source.name), " AS SELECT * FROM ", name,
+                         ", or add EMIT CHANGES for a push query."));
+    }
+    Relation relation;
+    std::vector<Origin> origins = describe_source(source, alias, true, relation);
+    relation.step.action = plan::ReadState{.query_id = keeper->id, .columns = std::move(origins)};
+    return relation;
+}
+
+Relation read_source(const ast::Relation& named, const QueryContext& context) {
+    const PlanContext& statement = context.statement;
+    const Source& source = resolve_source(statement.catalog, named.name);
+    const std::string& alias = named.alias ? named.alias->text : named.name.text;
+    if (context.purpose == Purpose::PullTable) {
+        return read_state(source, alias, named.name.span, statement.catalog);
+    }
+    if (context.purpose != Purpose::Persistent) {
+        return read_topic(source, alias, statement.settings);
+    }
+    if (source.is_table && source.topic.window.kind != plan::WindowKind::None) {
+        throw SqlError(named.name.span,
+                       concat("a persistent query cannot read the windowed table ", source.name,
+                              ". Declare a stream with WINDOW_TYPE on its topic, and read that."));
+    }
+    // The topic may have gained partitions since the source was declared.
+    const auto topic = statement.find_topic(source.topic.name);
+    if (!topic) {
+        throw SqlError(named.name.span, concat("topic '", source.topic.name, "' of ", source.kind(),
+                                               " ", source.name, " no longer exists."));
+    }
+    Source current = source;
+    current.topic.partitions = topic->partitions;
+    return read_topic(current, alias, statement.settings);
+}
+
+void check_distinct_sources(const ast::Query& query) {
+    std::vector<const ast::Relation*> seen = {&query.from};
+    const auto alias = [](const ast::Relation& named) { return named.alias.value_or(named.name); };
+    for (const ast::Join& join : query.joins) {
+        for (const ast::Relation* earlier : seen) {
+            if (earlier->name.text == join.right.name.text) {
+                throw SqlError(join.right.name.span,
+                               concat(earlier->name.text,
+                                      " cannot be joined to itself. Declare a second stream or "
+                                      "table on its topic, and join that."));
+            }
+            if (alias(*earlier).text == alias(join.right).text) {
+                throw SqlError(alias(join.right).span,
+                               concat("two sources are called ", alias(*earlier).text,
+                                      ". Give one of them another alias."));
+            }
+        }
+        seen.push_back(&join.right);
+    }
+}
+
+}  // namespace
+
+Relation plan_from(const ast::Query& query, const QueryContext& context) {
+    if (query.joins.size() > max_joins) {
+        throw SqlError(query.joins[max_joins].span,
+                       concat("a query can have at most ", max_joins, " joins."));
+    }
+    check_distinct_sources(query);
+    Relation relation = read_source(query.from, context);
+    for (const ast::Join& join : query.joins) {
+        const bool is_last = &join == &query.joins.back();
+        relation = plan_join(std::move(relation), read_source(join.right, context), join, is_last,
+                             context);
+    }
+    return relation;
+}
+
+Relation read_topic(const Source& source, const std::string& alias, const Settings& settings) {
+    Relation relation;
+    plan::ReadTopic read{.name = source.name,
+                         .topic = source.topic,
+                         .columns = describe_source(source, alias, false, relation)};
+    if (!source.timestamp_column.empty()) {
+        const auto column =
+            RowScope(relation.columns).column({.name = {source.timestamp_column}}, {});
+        read.timestamp = event_time(column, source.timestamp_format, {}, settings);
+    }
+    if (source.topic.key.name == "NONE") {
+        // Should the rows get a key, this is the format that their sink will have.
+        relation.key_format.name = to_upper(settings.text(setting::default_key_format));
+    }
+    relation.step.action = std::move(read);
+    return relation;
+}
+
+std::string table_store(const std::string& source) {
+    return "table-" + source;
+}
+
+plan::Expr event_time(plan::Expr column, const std::string& format, Span span,
+                      const Settings& settings) {
+    if (column.type.is(TypeId::Timestamp)) {
+        return make_call("UNIX_TIMESTAMP", {std::move(column)}, span, settings);
+    }
+    if (column.type.is(TypeId::String)) {
+        return make_call("STRINGTOTIMESTAMP",
+                         {std::move(column), make_constant(Value::string(format), TypeId::String)},
+                         span, settings);
+    }
+    return column;
+}
+
+}  // namespace weir::planning

@@ -1,0 +1,93 @@
+#include "planner/query/key_clause.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+
+namespace weir::planning {
+namespace {
+
+bool is_null_literal(const ast::Expr& expr) {
+    const auto* literal = expr.as<ast::Literal>();
+    return literal != nullptr && literal->kind == ast::LiteralKind::Null;
+}
+
+/// A source's row starts with its key, so expressions that read nothing else fit the key too.
+bool reads_only_key(const std::vector<plan::Expr>& values, const Relation& relation) {
+    bool only_key = !relation.is_join();
+    for (const plan::Expr& value : values) {
+        for_each_column(value, [&](const plan::Expr& column) {
+            only_key = only_key && column.index < relation.step.shape.key.size();
+        });
+    }
+    return only_key;
+}
+
+}  // namespace
+
+std::vector<Type> KeyClause::types() const {
+    std::vector<Type> types;
+    types.reserve(values.size());
+    for (const plan::Expr& value : values) {
+        types.push_back(value.type);
+    }
+    return types;
+}
+
+std::vector<KeyColumn> KeyClause::key() const {
+    std::vector<KeyColumn> key;
+    key.reserve(spellings.size());
+    for (const std::string& spelling : spellings) {
+        key.push_back({.names = {spelling}});
+    }
+    return key;
+}
+
+KeyClause bind_key_clause(const std::vector<ast::ExprPtr>& expressions, std::string_view clause,
+                          const Relation& from, const BindContext& context) {
+    RowScope scope(from.columns);
+    KeyClause bound;
+    for (const ast::ExprPtr& expr : expressions) {
+        std::string spelling = scope.spell(*expr);
+        bound.values.push_back(bind_expression(*expr, scope, context));
+        check_key_type(bound.values.back().type, spelling, expr->span);
+        if (std::ranges::find(bound.spellings, spelling) != bound.spellings.end()) {
+            throw SqlError(expr->span, concat(spelling, " stands twice in ", clause, "."));
+        }
+        bound.spellings.push_back(std::move(spelling));
+    }
+    return bound;
+}
+
+void plan_partition_by(const ast::Query& query, Relation& relation, const BindContext& context) {
+    const ast::Expr& first = *query.partition_by.front();
+    KeyClause clause;
+    if (query.partition_by.size() > 1 || !is_null_literal(first)) {
+        clause = bind_key_clause(query.partition_by, "PARTITION BY", relation, context);
+    }
+    const bool keeps_key = relation.is_keyed_by(clause.spellings);
+    if (!keeps_key && relation.is_table()) {
+        throw SqlError(first.span,
+                       "a table cannot be given another key with PARTITION BY. Use "
+                       "GROUP BY, or declare a stream on its topic.");
+    }
+    if (!keeps_key && relation.window.kind != plan::WindowKind::None) {
+        throw SqlError(first.span, "a windowed stream cannot be given another key.");
+    }
+    relation.key_origin = "PARTITION BY expression";
+    relation.key = clause.key();
+    // The missing side of an outer join has NULL in a column that otherwise equals the key.
+    if (keeps_key && (!relation.is_join() || relation.is_table())) {
+        return;
+    }
+    plan::Shape shape = relation.step.shape;
+    shape.key = clause.types();
+    plan::Rekey rekey{.key = std::move(clause.values)};
+    if (reads_only_key(rekey.key, relation)) {
+        rekey.from_old_key = rekey.key;
+    }
+    relation.add(std::move(rekey), std::move(shape));
+}
+
+}  // namespace weir::planning

@@ -1,0 +1,263 @@
+#include "planner/query/prune_columns.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "planner/query/relation.h"
+
+namespace weir::planning {
+namespace {
+
+/// For each column of a step's row, whether something above reads it.
+using Needed = std::vector<bool>;
+/// For each column that a step's row had, its new place. Only those that were needed are sure to
+/// have one.
+using Places = std::vector<size_t>;
+using Readers = std::vector<plan::Expr*>;
+
+constexpr size_t dropped = SIZE_MAX;
+
+Places unchanged(size_t width) {
+    Places places(width);
+    std::iota(places.begin(), places.end(), size_t{0});
+    return places;
+}
+
+void add_readers(Readers& readers, std::vector<plan::Expr>& expressions) {
+    for (plan::Expr& expr : expressions) {
+        readers.push_back(&expr);
+    }
+}
+
+Readers readers_in(std::vector<plan::Expr>& expressions) {
+    Readers readers;
+    add_readers(readers, expressions);
+    return readers;
+}
+
+void mark(const Readers& readers, Needed& needed) {
+    for (const plan::Expr* reader : readers) {
+        for_each_column(*reader, [&](const plan::Expr& column) { needed[column.index] = true; });
+    }
+}
+
+void renumber(const Readers& readers, const Places& places) {
+    for (plan::Expr* reader : readers) {
+        for_each_column(*reader, [&](plan::Expr& column) { column.index = places[column.index]; });
+    }
+}
+
+/// Keeps the needed items of a row's description, and of its types.
+template <typename T>
+Places keep(std::vector<T>& items, std::vector<Type>& types, Needed needed) {
+    // A row of no columns could not be told from a tombstone.
+    if (!needed.empty() && std::find(needed.begin(), needed.end(), true) == needed.end()) {
+        needed.front() = true;
+    }
+    Places places(items.size(), dropped);
+    size_t kept = 0;
+    for (size_t i = 0; i < items.size(); ++i) {
+        if (needed[i]) {
+            std::swap(items[kept], items[i]);
+            std::swap(types[kept], types[i]);
+            places[i] = kept++;
+        }
+    }
+    items.resize(kept);
+    types.resize(kept);
+    return places;
+}
+
+bool copies_its_input(const plan::Project& project, const plan::Step& input) {
+    size_t next = 0;
+    return project.columns.size() == input.shape.row.size() &&
+           std::ranges::all_of(project.columns, [&](const plan::Expr& column) {
+               return column.kind == plan::Expr::Kind::Column && column.index == next++;
+           });
+}
+
+class Pruner {
+public:
+    explicit Pruner(bool keeps_tables) : keeps_tables_(keeps_tables) {}
+
+    Places prune(plan::Step& step, const Needed& needed) {
+        Places places = std::visit([&](auto& action) { return this->visit(action, step, needed); },
+                                   step.action);
+        const auto* project = std::get_if<plan::Project>(&step.action);
+        if (project != nullptr && copies_its_input(*project, step.inputs.front())) {
+            plan::Step input = std::move(step.inputs.front());
+            step = std::move(input);
+        }
+        return places;
+    }
+
+private:
+    /// Prunes the only input for `readers`, and for the leading columns that `passed` needs.
+    Places prune_input(plan::Step& step, Needed passed, const Readers& readers) {
+        plan::Step& input = step.inputs.front();
+        passed.resize(input.shape.row.size());
+        mark(readers, passed);
+        Places places = prune(input, passed);
+        renumber(readers, places);
+        return places;
+    }
+
+    /// For a step that passes its input's row on.
+    Places pass(plan::Step& step, const Needed& needed, const Readers& readers) {
+        Places places = prune_input(step, needed, readers);
+        step.shape.row = step.inputs.front().shape.row;
+        return places;
+    }
+
+    /// For a step that passes its input's row on, with columns of its own at the end.
+    Places extend(plan::Step& step, const Needed& needed, const Readers& readers) {
+        const std::vector<Type> before = step.shape.row;
+        Places places = pass(step, needed, readers);
+        while (places.size() < before.size()) {
+            step.shape.row.push_back(before[places.size()]);
+            places.push_back(step.shape.row.size() - 1);
+        }
+        return places;
+    }
+
+    /// Prunes a step whose rows are written somewhere, and drops what only the steps below read.
+    Places prune_exactly(plan::Step& step, const Needed& needed) {
+        if (step.shape.is_table || std::holds_alternative<plan::GroupBy>(step.action)) {
+            return prune(step, needed);
+        }
+        std::vector<plan::Expr> columns;
+        columns.reserve(needed.size());
+        for (const Type& type : step.shape.row) {
+            columns.push_back(make_column(columns.size(), type, ""));
+        }
+        step = project(std::move(step), std::move(columns));
+        return prune(step, needed);
+    }
+
+    /// `own` is the number of columns that follow both the left input's row and the join's.
+    Places join(plan::Step& step, const Needed& needed, bool stores_left, size_t own = 0) {
+        plan::Step& left = step.inputs[0];
+        plan::Step& right = step.inputs[1];
+        const auto split =
+            needed.begin() + static_cast<std::ptrdiff_t>(left.shape.row.size() - own);
+        Needed from_left(needed.begin(), split);
+        from_left.resize(left.shape.row.size(), true);
+        const Needed from_right(split, needed.end() - static_cast<std::ptrdiff_t>(own));
+
+        Places places = stores_left ? prune_exactly(left, from_left) : prune(left, from_left);
+        places.resize(places.size() - own);
+        std::vector<Type>& row = step.shape.row;
+        row = left.shape.row;
+        row.resize(row.size() - own);
+        for (const size_t place : prune_exactly(right, from_right)) {
+            places.push_back(place == dropped ? dropped : row.size() + place);
+        }
+        row.insert(row.end(), right.shape.row.begin(), right.shape.row.end());
+        for (size_t i = 0; i < own; ++i) {
+            places.push_back(row.size());
+            row.emplace_back(TypeId::Bytes);
+        }
+        return places;
+    }
+
+    Places visit(plan::ReadTopic& read, plan::Step& step, Needed needed) const {
+        const Readers readers = read.timestamp ? Readers{&*read.timestamp} : Readers{};
+        mark(readers, needed);
+        if (step.shape.is_table && keeps_tables_) {
+            for (size_t i = 0; i < needed.size(); ++i) {
+                const plan::Origin::Kind kind = read.columns[i].kind;
+                needed[i] = needed[i] || (kind != plan::Origin::Kind::Partition &&
+                                          kind != plan::Origin::Kind::Offset);
+            }
+        }
+        Places places = keep(read.columns, step.shape.row, std::move(needed));
+        renumber(readers, places);
+        return places;
+    }
+
+    static Places visit(plan::ReadState& read, plan::Step& step, const Needed& needed) {
+        return keep(read.columns, step.shape.row, needed);
+    }
+
+    Places visit(plan::Filter& filter, plan::Step& step, const Needed& needed) {
+        return pass(step, needed, {&filter.condition});
+    }
+
+    Places visit(plan::Project& project, plan::Step& step, const Needed& needed) {
+        Places places = keep(project.columns, step.shape.row, needed);
+        prune_input(step, {}, readers_in(project.columns));
+        return places;
+    }
+
+    Places visit(plan::Rekey& rekey, plan::Step& step, const Needed& needed) {
+        return pass(step, needed, readers_in(rekey.key));
+    }
+
+    Places visit(plan::Explode& explode, plan::Step& step, const Needed& needed) {
+        return extend(step, needed, readers_in(explode.calls));
+    }
+
+    Places visit(plan::Repartition& /*action*/, plan::Step& step, const Needed& needed) {
+        Places places = prune_exactly(step.inputs.front(), needed);
+        step.shape.row = step.inputs.front().shape.row;
+        return places;
+    }
+
+    Places visit(plan::StoreTable& /*action*/, plan::Step& step, const Needed& needed) {
+        return pass(step, needed, {});
+    }
+
+    Places visit(plan::GroupBy& group, plan::Step& step, const Needed& needed) {
+        Readers readers = readers_in(group.key);
+        add_readers(readers, group.arguments);
+        prune_input(step, {}, readers);
+        return unchanged(needed.size());
+    }
+
+    Places visit(plan::StreamJoin& /*action*/, plan::Step& step, const Needed& needed) {
+        return join(step, needed, true);
+    }
+
+    Places visit(plan::LookupJoin& /*action*/, plan::Step& step, const Needed& needed) {
+        return join(step, needed, false);
+    }
+
+    Places visit(plan::TableJoin& /*action*/, plan::Step& step, const Needed& needed) {
+        return join(step, needed, true);
+    }
+
+    Places visit(plan::ForeignKeySubscribe& subscribe, plan::Step& step, const Needed& needed) {
+        return extend(step, needed, {&subscribe.foreign_key});
+    }
+
+    Places visit(plan::ForeignKeyJoin& /*action*/, plan::Step& step, const Needed& needed) {
+        return join(step, needed, true, 1);
+    }
+
+    Places visit(plan::ForeignKeyResolve& /*action*/, plan::Step& step, const Needed& needed) {
+        Places places = pass(step, needed, {});
+        places.pop_back();
+        step.shape.row.pop_back();
+        return places;
+    }
+
+    /// Aggregate, WriteTopic and Deliver read all of their input.
+    template <typename Action>
+    Places visit(Action& /*action*/, plan::Step& step, const Needed& needed) {
+        prune_input(step, Needed(step.inputs.front().shape.row.size(), true), {});
+        return unchanged(needed.size());
+    }
+
+    bool keeps_tables_;
+};
+
+}  // namespace
+
+void prune_columns(plan::Step& root) {
+    const bool is_persistent = !std::holds_alternative<plan::Deliver>(root.action);
+    Pruner(is_persistent).prune(root, Needed(root.shape.row.size(), true));
+}
+
+}  // namespace weir::planning

@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+#include "parser/expression_tree.h"
+#include "planner/planner.h"
+#include "planner/query/aggregation.h"
+#include "planner/query/prune_columns.h"
+#include "planner/query/select.h"
+#include "planner/settings.h"
+
+namespace weir::planning {
+namespace {
+
+using Kind = TransientQuery::Kind;
+
+constexpr std::string_view push_instead = " Add EMIT CHANGES for a push query.";
+
+void require(const Setting& allows, std::string_view what, Span span, const Settings& settings) {
+    if (!settings.flag(allows)) {
+        throw SqlError(span, concat(what, " disabled, since ", allows.info().name, " is false.",
+                                    push_instead));
+    }
+}
+
+void refuse_record_position(const ast::Expr& expr) {
+    const auto* column = expr.as<ast::Column>();
+    if (column != nullptr &&
+        (column->name.text == row_partition || column->name.text == row_offset)) {
+        throw SqlError(expr.span,
+                       concat("a pull query cannot read ", column->name.text, ".", push_instead));
+    }
+    for (const ast::ExprPtr& child : ast::children(expr)) {
+        refuse_record_position(*child);
+    }
+}
+
+void check_pull_query(const ast::Query& query) {
+    if (!query.joins.empty()) {
+        throw SqlError(query.joins.front().span, concat("a pull query cannot join.", push_instead));
+    }
+    if (!query.partition_by.empty()) {
+        throw SqlError(query.partition_by.front()->span,
+                       concat("a pull query cannot have PARTITION BY.", push_instead));
+    }
+    for (const ast::SelectItem& item : query.select) {
+        if (item.expr) {
+            refuse_record_position(*item.expr);
+        }
+    }
+    if (query.where) {
+        refuse_record_position(*query.where);
+    }
+}
+
+std::pair<Kind, Purpose> classify(const ast::Query& query, const PlanContext& context) {
+    if (query.emit != ast::Emit::Unspecified) {
+        return {Kind::Push, Purpose::Push};
+    }
+    const Settings& settings = context.settings;
+    require(setting::pull_queries, "pull queries are", query.span, settings);
+    if (query.limit) {
+        require(setting::pull_limit_clause, "LIMIT in pull queries is", query.limit_span, settings);
+    }
+    const ast::Name& from = query.from.name;
+    const bool is_table = resolve_source(context.catalog, from).is_table;
+    if (!is_table) {
+        require(setting::pull_stream, "pull queries on streams are", from.span, settings);
+    }
+    if (is_aggregation(query)) {
+        if (is_table) {
+            require(setting::pull_table_scan, "table scans are", from.span, settings);
+        }
+        return {Kind::OneShot, Purpose::OneShot};
+    }
+    check_pull_query(query);
+    if (is_table) {
+        return {Kind::PullTable, Purpose::PullTable};
+    }
+    return {Kind::PullStream, Purpose::PullStream};
+}
+
+/// Only a table's rows are marked. ksqlDB goes by the name there, so an alias loses the mark.
+bool is_marked_as_key(const ResultColumn& column, const Relation& relation, Kind kind) {
+    if (kind == Kind::OneShot) {
+        return column.origin.has_value();
+    }
+    return kind == Kind::PullTable &&
+           std::ranges::any_of(relation.columns, [&](const RelationColumn& candidate) {
+               return candidate.name == column.name &&
+                      (candidate.kind == RelationColumn::Kind::Key ||
+                       candidate.kind == RelationColumn::Kind::WindowBound);
+           });
+}
+
+}  // namespace
+}  // namespace weir::planning
+
+namespace weir {
+
+TransientQuery plan_query(const ast::Query& query, const PlanContext& context) {
+    if (query.limit && *query.limit < 0) {
+        throw SqlError(query.limit_span, "LIMIT cannot be negative.");
+    }
+    const auto [kind, purpose] = planning::classify(query, context);
+    auto [relation, columns] = planning::plan_select(query, purpose, context);
+
+    TransientQuery result{.kind = kind, .sources = planning::sources_of(query)};
+    plan::Deliver deliver{.limit = query.limit};
+    std::vector<plan::Expr> values;
+    for (planning::ResultColumn& column : columns) {
+        result.schema += concat(values.empty() ? "" : ", ", quote_name(column.name), ' ',
+                                column.value.type.to_string(),
+                                planning::is_marked_as_key(column, relation, kind) ? " KEY" : "");
+        deliver.columns.push_back({column.name, column.value.type});
+        deliver.tombstone.push_back(column.origin);
+        values.push_back(std::move(column.value));
+    }
+    relation.step = planning::project(std::move(relation.step), std::move(values));
+    relation.add(std::move(deliver));
+    planning::prune_columns(relation.step);
+    result.root = std::make_shared<const plan::Step>(std::move(relation.step));
+    return result;
+}
+
+}  // namespace weir

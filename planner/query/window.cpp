@@ -1,0 +1,130 @@
+#include "planner/query/window.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/text.h"
+
+namespace weir::planning {
+namespace {
+
+constexpr int64_t day = 86'400'000;
+constexpr int64_t max_days = 1'000'000'000;
+// Each row is added to all of its hopping windows before the task can commit.
+constexpr int64_t max_windows_per_row = 100'000;
+
+plan::WindowKind kind_of(const ast::Window& window) {
+    switch (window.kind) {
+        case ast::WindowKind::Hopping:
+            return plan::WindowKind::Hopping;
+        case ast::WindowKind::Session:
+            return plan::WindowKind::Session;
+        case ast::WindowKind::Tumbling:
+            break;
+    }
+    return plan::WindowKind::Tumbling;
+}
+
+int64_t plan_advance(const ast::Duration& advance, int64_t size) {
+    if (advance.millis <= 0 || advance.millis > size) {
+        throw SqlError(advance.span,
+                       concat("a window must advance by more than 0, and by at most its size, ",
+                              describe_millis(size), "."));
+    }
+    if (size / advance.millis > max_windows_per_row) {
+        throw SqlError(advance.span, concat("each row would fall into ", size / advance.millis,
+                                            " windows, and the most is ", max_windows_per_row,
+                                            ". Advance by more."));
+    }
+    return advance.millis;
+}
+
+}  // namespace
+
+plan::Window plan_window(const ast::Query& query, Purpose purpose) {
+    if (!query.window) {
+        return {};
+    }
+    const ast::Window& clause = *query.window;
+    plan::Window window{.kind = kind_of(clause), .size = checked_millis(clause.size)};
+    if (window.size <= 0) {
+        throw SqlError(clause.size.span, "a window must be longer than 0.");
+    }
+    if (window.kind != plan::WindowKind::Session) {
+        window.advance = clause.advance ? plan_advance(*clause.advance, window.size) : window.size;
+    }
+    if (clause.grace) {
+        window.grace = checked_millis(*clause.grace);
+    }
+    if (purpose == Purpose::OneShot) {
+        return window;
+    }
+
+    const int64_t usual =
+        query.emit == ast::Emit::Final ? 0 : std::max<int64_t>(day - window.size, 0);
+    const int64_t grace = window.grace.value_or(usual);
+    window.grace = grace;
+    window.retention = window.size + grace;
+    if (clause.retention) {
+        if (clause.retention->millis < window.size + grace) {
+            throw SqlError(clause.retention->span,
+                           concat("RETENTION must be at least the window plus its grace period, ",
+                                  describe_millis(window.size + grace),
+                                  clause.grace ? "." : ". Lengthen it, or set a GRACE PERIOD."));
+        }
+        window.retention = checked_millis(*clause.retention);
+    }
+    return window;
+}
+
+int64_t checked_millis(const ast::Duration& duration) {
+    if (duration.millis > max_days * day) {
+        throw SqlError(duration.span,
+                       concat("a length of time can be at most ", max_days, " days."));
+    }
+    return duration.millis;
+}
+
+std::string describe_millis(int64_t millis) {
+    static constexpr std::array<std::pair<int64_t, std::string_view>, 4> units = {
+        {{day, "DAY"}, {3'600'000, "HOUR"}, {60'000, "MINUTE"}, {1000, "SECOND"}}};
+    for (const auto& [length, unit] : units) {
+        if (millis != 0 && millis % length == 0) {
+            return concat(millis / length, ' ', unit, millis == length ? "" : "S");
+        }
+    }
+    return concat(millis, millis == 1 ? " MILLISECOND" : " MILLISECONDS");
+}
+
+std::string describe(const plan::Window& window) {
+    std::string text;
+    switch (window.kind) {
+        case plan::WindowKind::None:
+            return "no window";
+        case plan::WindowKind::Tumbling:
+            text = "TUMBLING (SIZE " + describe_millis(window.size);
+            break;
+        case plan::WindowKind::Hopping:
+            text = "HOPPING (SIZE " + describe_millis(window.size);
+            if (window.advance != 0) {
+                text += ", ADVANCE BY " + describe_millis(window.advance);
+            }
+            break;
+        case plan::WindowKind::Session:
+            if (window.size == 0) {
+                return "SESSION";
+            }
+            text = "SESSION (" + describe_millis(window.size);
+            break;
+    }
+    if (window.retention) {
+        text += ", RETENTION " + describe_millis(*window.retention);
+    }
+    if (window.grace) {
+        text += ", GRACE PERIOD " + describe_millis(*window.grace);
+    }
+    return text + ")";
+}
+
+}  // namespace weir::planning

@@ -1,0 +1,153 @@
+#include <utility>
+
+#include "parser/parser.h"
+#include "planner/query/from.h"
+#include "planner/query/window.h"
+#include "planner/settings.h"
+#include "planner/statement/replacement.h"
+#include "planner/statement/sink.h"
+#include "planner/statement/source_definition.h"
+#include "planner/statement/statements.h"
+
+namespace weir::planning {
+namespace {
+
+int64_t window_size(const std::string& text, Span span) {
+    int64_t millis = 0;
+    try {
+        millis = parse_duration(text);
+    } catch (const SqlError&) {
+        // The parser's place is inside the string, which the user sees as one token.
+        throw SqlError(span, "WINDOW_SIZE takes a number and a unit, such as '10 SECONDS'.");
+    }
+    if (millis <= 0) {
+        throw SqlError(span, "a window must be longer than 0.");
+    }
+    return checked_millis({millis, span});
+}
+
+plan::Window declared_window(const WithClause& with) {
+    const std::string type = to_upper(with.text("WINDOW_TYPE").value_or(""));
+    const auto size = with.text("WINDOW_SIZE");
+    if (type == "TUMBLING" || type == "HOPPING") {
+        if (!size) {
+            throw SqlError(
+                with.span("WINDOW_TYPE"),
+                concat("a ", type, " window needs a size, such as WINDOW_SIZE='1 HOUR'."));
+        }
+        return {.kind = type == "HOPPING" ? plan::WindowKind::Hopping : plan::WindowKind::Tumbling,
+                .size = window_size(*size, with.span("WINDOW_SIZE"))};
+    }
+    if (with.has("WINDOW_TYPE") && type != "SESSION") {
+        throw SqlError(with.span("WINDOW_TYPE"),
+                       "WINDOW_TYPE takes 'TUMBLING', 'HOPPING' or 'SESSION'.");
+    }
+    if (size) {
+        throw SqlError(with.span("WINDOW_SIZE"),
+                       "WINDOW_SIZE is only for a WINDOW_TYPE of 'TUMBLING' or 'HOPPING'.");
+    }
+    return {.kind = type.empty() ? plan::WindowKind::None : plan::WindowKind::Session};
+}
+
+Source define_source(const ast::CreateSource& create, const WithClause& with,
+                     const PlanContext& context) {
+    const Settings& settings = context.settings;
+    Source source{.name = create.name.text,
+                  .is_table = create.kind == ast::SourceKind::Table,
+                  .read_only = create.read_only};
+    const auto topic = with.text("KAFKA_TOPIC");
+    if (!topic) {
+        throw SqlError(create.name.span, concat("the WITH clause needs KAFKA_TOPIC, such as "
+                                                "KAFKA_TOPIC='",
+                                                to_lower(source.name), "'."));
+    }
+    source.topic.name = *topic;
+    source.topic.window = declared_window(with);
+    add_columns(source, create.columns, context);
+    set_formats(source, with,
+                {.key = {settings.text(setting::default_key_format)},
+                 .value = {settings.text(setting::default_value_format)}},
+                settings);
+    if (source.columns.empty()) {
+        throw SqlError(create.name.span, concat(source.name, " needs columns, as in ", source.name,
+                                                " (id INT, name STRING)."));
+    }
+    if (source.topic.key.columns.empty() && source.is_table) {
+        throw SqlError(create.name.span, "a table needs a key. Mark a column as PRIMARY KEY.");
+    }
+    if (source.topic.key.columns.empty() && source.topic.window.kind != plan::WindowKind::None) {
+        throw SqlError(with.span("WINDOW_TYPE"), "a windowed stream needs a KEY column.");
+    }
+    set_timestamp(source, with);
+    return source;
+}
+
+/// Stores the value columns, and after them the header columns.
+plan::Step keep_rows(const Source& table, const Settings& settings) {
+    Relation relation = read_topic(table, table.name, settings);
+    std::vector<plan::Expr> row;
+    std::vector<plan::Expr> headers;
+    RowScope scope(relation.columns);
+    for (const SourceColumn& column : table.columns) {
+        if (column.role != ColumnRole::Key) {
+            (column.role == ColumnRole::Value ? row : headers)
+                .push_back(scope.column({.name = {column.name}}, {}));
+        }
+    }
+    row.insert(row.end(), headers.begin(), headers.end());
+    if (!row.empty()) {
+        relation.step = project(std::move(relation.step), std::move(row));
+    }
+    relation.add(plan::StoreTable{table_store(table.name)});
+    return std::move(relation.step);
+}
+
+}  // namespace
+
+Command plan_statement(const ast::CreateSource& create, const ast::Statement& whole,
+                       const PlanContext& context) {
+    const Catalog& catalog = context.catalog;
+    const ast::Name& name = create.name;
+    check_source_name(name);
+    if (create.or_replace && create.read_only) {
+        throw SqlError(name.span, concat("a SOURCE ", kind_name(create.kind),
+                                         " cannot be created with OR REPLACE."));
+    }
+    if (auto skipped =
+            skip_existing(name, create.kind, create.or_replace, create.if_not_exists, context)) {
+        return std::move(*skipped);
+    }
+    std::vector<std::string> allowed = common_properties();
+    allowed.insert(allowed.end(), {"WINDOW_TYPE", "WINDOW_SIZE"});
+    const WithClause with(create.properties, allowed, name.span);
+
+    Source source = define_source(create, with, context);
+    source.statement = whole.text;
+    if (const Source* old = catalog.find_source(name.text)) {
+        if (const PersistentQuery* query = catalog.query_of(name.text)) {
+            throw SqlError(name.span, concat(name.text, " is defined by the query ", query->id,
+                                             ". Replace it with CREATE OR REPLACE ... AS SELECT."));
+        }
+        check_replacement(*old, source, name.span);
+    }
+
+    Command command{.id = command_id(source.kind(), source.name, "create"),
+                    .message = source.is_table ? "Table created" : "Stream created",
+                    .create_topic = settle_topic(source, with, std::nullopt, context),
+                    .catalog = catalog.with_source(source)};
+    if (source.is_table && source.read_only &&
+        context.settings.flag(setting::source_table_materialization)) {
+        const std::string id =
+            concat("CST_", to_upper(name.text), '_', catalog.next_query_number());
+        start_query(command,
+                    {.id = id,
+                     .kind = PersistentQuery::Kind::SourceTable,
+                     .statement = whole.text,
+                     .sources = {source.name},
+                     .sink = source.name},
+                    keep_rows(source, context.settings));
+    }
+    return command;
+}
+
+}  // namespace weir::planning

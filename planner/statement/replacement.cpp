@@ -1,0 +1,227 @@
+#include "planner/statement/replacement.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "planner/lineage.h"
+#include "planner/query/window.h"
+#include "planner/settings.h"
+#include "planner/statement/statements.h"
+
+namespace weir::planning {
+namespace {
+
+[[noreturn]] void refuse(std::string_view name, std::string_view reason, Span span) {
+    throw SqlError(span, concat(name, " cannot be replaced in place: ", reason,
+                                ". To start anew, DROP it first."));
+}
+
+bool same_bytes(const FormatSpec& old, const FormatSpec& next) {
+    return old.name == next.name && old.unwrapped == next.unwrapped && old.options == next.options;
+}
+
+/// Something that outlives a query's plan: an input, a store or a repartition topic.
+struct Remnant {
+    /// What must stay as it is.
+    std::string meaning;
+    /// Of its rows, which may gain more at the end.
+    std::vector<std::string> columns;
+};
+
+/// By the words that name each in a message.
+using Remnants = std::map<std::string, Remnant>;
+
+std::string filters_below(const plan::Step& step) {
+    if (step.inputs.empty()) {
+        return "";
+    }
+    const plan::Step& input = step.inputs.front();
+    const auto* filter = std::get_if<plan::Filter>(&step.action);
+    return filter != nullptr ? " WHERE " + trace(filter->condition, lineage(input))
+                             : filters_below(input);
+}
+
+/// How the rows of a join's input are keyed.
+std::string key_of(const plan::Step& step) {
+    if (step.inputs.empty()) {
+        return "its key";
+    }
+    const plan::Step& input = step.inputs.front();
+    if (const auto* rekey = std::get_if<plan::Rekey>(&step.action)) {
+        return join(trace(rekey->key, lineage(input)), ", ");
+    }
+    if (const auto* subscribe = std::get_if<plan::ForeignKeySubscribe>(&step.action)) {
+        return trace(subscribe->foreign_key, lineage(input));
+    }
+    return key_of(input);
+}
+
+class Collector {
+public:
+    Collector(const plan::Step& step, Remnants& remnants) : step_(step), remnants_(remnants) {}
+
+    void operator()(const plan::ReadTopic& read) const {
+        remnants_["the input " + read.name] = {read.topic.name};
+    }
+
+    void operator()(const plan::Repartition& repartition) const {
+        remnants_[concat("the repartition '", repartition.name, "'")] = {
+            concat("keyed as ", repartition.key.name, " over ", repartition.partitions,
+                   " partitions"),
+            lineage(step_)};
+    }
+
+    void operator()(const plan::StoreTable& table) const {
+        remnants_[concat("the store '", table.store, "'")] = {"", lineage(step_)};
+    }
+
+    void operator()(const plan::Aggregate& aggregate) const {
+        const plan::Step& grouping = grouping_of(step_);
+        // A table's aggregate would take back rows that the old filter never let in.
+        remnants_["the aggregation"] = {
+            concat(join(lineage(step_), ", "), " in ", describe(aggregate.window),
+                   grouping.shape.is_table ? filters_below(grouping) : "",
+                   aggregate.emit_final ? " EMIT FINAL" : "")};
+    }
+
+    void operator()(const plan::StreamJoin& join) const {
+        add_join(
+            join.store, join.kind,
+            concat(" within ", describe_millis(join.before), " and ", describe_millis(join.after),
+                   join.grace ? " with grace " + describe_millis(*join.grace) : ""));
+    }
+
+    void operator()(const plan::LookupJoin& join) const {
+        remnants_[concat("the store '", join.store, "'")] = {"", lineage(step_.inputs.back())};
+    }
+
+    void operator()(const plan::TableJoin& join) const { add_join(join.store, join.kind, ""); }
+    void operator()(const plan::ForeignKeyJoin& join) const { add_join(join.store, join.kind, ""); }
+
+    template <typename Stateless>
+    void operator()(const Stateless& /*action*/) const {}
+
+private:
+    void add_join(const std::string& store, plan::JoinKind kind, const std::string& window) const {
+        const bool pads_left = kind == plan::JoinKind::Right || kind == plan::JoinKind::Full;
+        const bool pads_right = kind == plan::JoinKind::Left || kind == plan::JoinKind::Full;
+        const auto add = [&](std::string_view side, const plan::Step& input, bool padded) {
+            remnants_[concat("the ", side, " side of '", store, "'")] = {
+                concat(padded ? "optional" : "required", " and joined on ", key_of(input), window),
+                lineage(input)};
+        };
+        add("left", step_.inputs.front(), pads_left);
+        add("right", step_.inputs.back(), pads_right);
+    }
+
+    const plan::Step& step_;
+    Remnants& remnants_;
+};
+
+void collect(const plan::Step& step, Remnants& remnants) {
+    std::visit(Collector(step, remnants), step.action);
+    for (const plan::Step& input : step.inputs) {
+        collect(input, remnants);
+    }
+}
+
+template <typename T>
+bool starts_with(const std::vector<T>& whole, const std::vector<T>& prefix) {
+    return std::ranges::mismatch(prefix, whole).in1 == prefix.end();
+}
+
+}  // namespace
+
+std::optional<Command> skip_existing(const ast::Name& name, ast::SourceKind kind, bool or_replace,
+                                     bool if_not_exists, const PlanContext& context) {
+    const Source* old = context.catalog.find_source(name.text);
+    if (old == nullptr) {
+        return std::nullopt;
+    }
+    if (if_not_exists) {
+        return Command{
+            .changes_anything = false,
+            .id = command_id(kind_name(kind), name.text, "create"),
+            .message = concat("Cannot add ", kind_name(kind), ' ', quote_name(name.text), ": A ",
+                              old->kind(), " with the same name already exists."),
+            .catalog = context.catalog};
+    }
+    if (!or_replace) {
+        // Scripts and clients look for ksqlDB's words.
+        throw SqlError(name.span,
+                       concat("Cannot add ", kind_name(kind), " '", name.text, "': A ", old->kind(),
+                              " with the same name already exists. Use CREATE OR "
+                              "REPLACE, or DROP it first."));
+    }
+    if (!context.settings.flag(setting::create_or_replace)) {
+        refuse(name.text, concat(setting::create_or_replace.info().name, " is false"), name.span);
+    }
+    if (old->read_only) {
+        refuse(name.text, concat("it is a SOURCE ", old->kind()), name.span);
+    }
+    if (old->kind() != kind_name(kind)) {
+        refuse(name.text, concat("it is a ", old->kind()), name.span);
+    }
+    return std::nullopt;
+}
+
+void check_replacement(const Source& old, const Source& next, Span span) {
+    if (old.topic.name != next.topic.name) {
+        refuse(old.name, concat("its topic is '", old.topic.name, "'"), span);
+    }
+    if (old.topic.key.columns != next.topic.key.columns) {
+        refuse(old.name, "its key columns would change", span);
+    }
+    const auto changed = std::ranges::mismatch(old.columns, next.columns).in1;
+    if (changed != old.columns.end()) {
+        refuse(
+            old.name,
+            concat("column ", changed->name,
+                   " would be removed, moved or changed, and columns can only be added at the end"),
+            span);
+    }
+    if (!same_bytes(old.topic.key, next.topic.key) ||
+        !same_bytes(old.topic.value, next.topic.value)) {
+        refuse(old.name, "the format or wrapping of its records would change", span);
+    }
+    if (old.topic.window != next.topic.window) {
+        refuse(old.name, "its window would change", span);
+    }
+    if (old.timestamp_column != next.timestamp_column ||
+        old.timestamp_format != next.timestamp_format) {
+        refuse(old.name, "its TIMESTAMP would change", span);
+    }
+}
+
+void check_replacement(const PersistentQuery& old, const plan::Step& next, Span span) {
+    Remnants before;
+    Remnants after;
+    collect(*old.root, before);
+    collect(next, after);
+    for (const auto& [name, remnant] : before) {
+        const auto successor = after.find(name);
+        if (successor == after.end()) {
+            refuse(old.sink, concat("the new query lacks ", name), span);
+        }
+        const Remnant& wanted = successor->second;
+        if (wanted.meaning != remnant.meaning) {
+            refuse(old.sink,
+                   concat(name, " is ", remnant.meaning, ", and would be ", wanted.meaning), span);
+        }
+        if (!starts_with(wanted.columns, remnant.columns)) {
+            refuse(old.sink,
+                   concat(name, " holds ", join(remnant.columns, ", "), ", and would need ",
+                          join(wanted.columns, ", ")),
+                   span);
+        }
+    }
+    for (const auto& [name, remnant] : after) {
+        if (!before.contains(name)) {
+            refuse(old.sink, concat("the old query lacks ", name), span);
+        }
+    }
+}
+
+}  // namespace weir::planning

@@ -1,0 +1,110 @@
+#include "planner/statement/sink.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+#include "planner/query/from.h"
+#include "planner/query/prune_columns.h"
+
+namespace weir::planning {
+namespace {
+
+/// Where a join has several names for its key, the first that is selected is the key, and the
+/// others are values.
+ResultColumn take_key_column(std::vector<ResultColumn>& columns, const KeyColumn& key,
+                             std::string_view origin, Span select_list) {
+    for (const std::string& spelling : key.names) {
+        const auto found = std::ranges::find(columns, spelling, &ResultColumn::spelling);
+        if (found == columns.end()) {
+            continue;
+        }
+        const auto again =
+            std::ranges::find(found + 1, columns.end(), spelling, &ResultColumn::spelling);
+        if (again != columns.end()) {
+            throw SqlError(again->span, concat("the SELECT list has the ", origin, " ", spelling,
+                                               " twice. To copy it into the value, use AS_VALUE."));
+        }
+        ResultColumn column = std::move(*found);
+        columns.erase(found);
+        return column;
+    }
+    throw SqlError(select_list,
+                   concat("the result is keyed by the ", origin, " ", join(key.names, " or "),
+                          ", so the SELECT list must have it."));
+}
+
+Span select_list_span(const ast::Query& query) {
+    const Span first = query.select.front().span;
+    const Span last = query.select.back().span;
+    return {first.offset, last.offset + last.length - first.offset};
+}
+
+}  // namespace
+
+SinkRows plan_sink_rows(const ast::Query& query, const PlanContext& context) {
+    if (query.limit) {
+        throw SqlError(query.limit_span, "a persistent query cannot have a LIMIT.");
+    }
+    auto [relation, columns] = plan_select(query, Purpose::Persistent, context);
+    for (const ResultColumn& column : columns) {
+        if (is_reserved_column(column.name) && !column.implicit) {
+            throw SqlError(column.span, concat(column.name,
+                                               " is a reserved column name, which the result "
+                                               "cannot have. Rename it with AS."));
+        }
+    }
+    SinkRows rows{.relation = std::move(relation)};
+    const Span span = select_list_span(query);
+    for (const KeyColumn& key : rows.relation.key) {
+        rows.key.push_back(take_key_column(columns, key, rows.relation.key_origin, span));
+    }
+    if (columns.empty()) {
+        throw SqlError(span,
+                       "the SELECT list has only key columns, and a record needs a value. Add "
+                       "a column, or copy a key column with AS_VALUE.");
+    }
+    rows.value = std::move(columns);
+    return rows;
+}
+
+plan::Step write_rows(SinkRows rows, const Source& sink, bool stamps, const Settings& settings) {
+    plan::WriteTopic write{.topic = sink.topic};
+    if (stamps && !sink.timestamp_column.empty()) {
+        const std::string& name = sink.timestamp_column;
+        if (const auto key = std::ranges::find(rows.key, name, &ResultColumn::name);
+            key != rows.key.end()) {
+            rows.value.push_back(*key);
+        }
+        const auto found = std::ranges::find(rows.value, name, &ResultColumn::name);
+        const auto index = static_cast<size_t>(found - rows.value.begin());
+        write.timestamp = event_time(make_column(index, found->value.type, name),
+                                     sink.timestamp_format, {}, settings);
+    }
+    std::vector<plan::Expr> row;
+    row.reserve(rows.value.size());
+    for (ResultColumn& column : rows.value) {
+        row.push_back(std::move(column.value));
+    }
+
+    Relation& relation = rows.relation;
+    const bool needs_store = relation.is_table() && !relation.is_stored;
+    relation.step = project(std::move(relation.step), std::move(row));
+    if (needs_store) {
+        relation.add(plan::StoreTable{"result"});
+    }
+    relation.add(std::move(write));
+    prune_columns(relation.step);
+    return std::move(relation.step);
+}
+
+void start_query(Command& command, PersistentQuery query, plan::Step root) {
+    const std::string id = query.id;
+    query.root = std::make_shared<const plan::Step>(std::move(root));
+    command.replaces = command.catalog.find_query(id) != nullptr;
+    command.catalog = command.catalog.with_query(std::move(query));
+    command.start = command.catalog.queries().at(id);
+    command.message = "Created query with ID " + id;
+}
+
+}  // namespace weir::planning

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "planner/query/select.h"
+
+// What the statements that start a persistent query have in common.
+namespace weir::planning {
+
+/// A SELECT whose rows go to a topic.
+struct SinkRows {
+    Relation relation;
+    /// In the order of the relation's key, whatever their order in the SELECT list.
+    std::vector<ResultColumn> key;
+    std::vector<ResultColumn> value;
+};
+
+/// Refuses a SELECT list that does not hold each key column once, and a value.
+SinkRows plan_sink_rows(const ast::Query& query, const PlanContext& context);
+
+/// The whole plan. The sink's columns are those of `rows`, and its TIMESTAMP column, if
+/// `stamps`, sets the time of each record.
+plan::Step write_rows(SinkRows rows, const Source& sink, bool stamps, const Settings& settings);
+
+/// Makes the command run the query, in the place of any that has its id.
+void start_query(Command& command, PersistentQuery query, plan::Step root);
+
+}  // namespace weir::planning

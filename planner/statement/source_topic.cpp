@@ -1,0 +1,189 @@
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "core/text.h"
+#include "formats/format.h"
+#include "planner/settings.h"
+#include "planner/statement/source_definition.h"
+
+namespace weir::planning {
+namespace {
+
+/// After KEY_ or VALUE_, each is a property that goes to the format, which knows its own.
+constexpr std::array<std::string_view, 4> format_options = {
+    "DELIMITER", "SCHEMA_ID", "SCHEMA_FULL_NAME", "PROTOBUF_NULLABLE_REPRESENTATION"};
+
+constexpr size_t max_topic_name_length = 249;
+constexpr int64_t max_partitions = 100'000;
+
+const Format& format_named(const std::string& name, Span span) {
+    try {
+        return find_format(name);
+    } catch (const Error& error) {
+        throw SqlError(span, error.what());
+    }
+}
+
+/// `side` is "KEY" or "VALUE".
+std::string format_property(const WithClause& with, std::string_view side) {
+    std::string own = concat(side, "_FORMAT");
+    if (!with.has("FORMAT")) {
+        return own;
+    }
+    if (with.has(own)) {
+        throw SqlError(with.span(own), concat("FORMAT sets both formats, so it cannot stand with ",
+                                              own, ". Use KEY_FORMAT and VALUE_FORMAT."));
+    }
+    return "FORMAT";
+}
+
+FormatSpec choose_format(const WithClause& with, std::string_view side,
+                         const FormatSpec& inherited) {
+    const std::string property = format_property(with, side);
+    const std::string name = with.text(property).value_or(inherited.name);
+    if (name.empty()) {
+        throw SqlError(with.span(property), concat("the WITH clause needs ", property, ", such as ",
+                                                   property, "='JSON'."));
+    }
+    FormatSpec format{.name = std::string(format_named(name, with.span(property)).traits().name)};
+    if (format.name == inherited.name) {
+        format.options = inherited.options;
+    }
+    for (const std::string_view option : format_options) {
+        const std::string given = concat(side, '_', option);
+        if (!with.has(given)) {
+            continue;
+        }
+        FormatSpec alone{.name = format.name, .is_key = side == "KEY"};
+        alone.options[std::string(option)] = format.options[std::string(option)] =
+            option == "SCHEMA_ID" ? concat(with.number(given, 0, INT32_MAX).value_or(0))
+                                  : with.text(given).value_or("");
+        check_format(alone, with.span(given));
+    }
+    return format;
+}
+
+bool is_unwrapped(const FormatSpec& value, const WithClause& with, const Settings& settings) {
+    const FormatTraits& traits = find_format(value.name).traits();
+    const auto wrap = with.flag("WRAP_SINGLE_VALUE");
+    const Span span = with.span("WRAP_SINGLE_VALUE");
+    if (wrap && !(*wrap ? traits.wraps : traits.unwraps)) {
+        throw SqlError(span, concat("the ", value.name, " format cannot have WRAP_SINGLE_VALUE=",
+                                    *wrap ? "TRUE" : "FALSE", "."));
+    }
+    if (wrap && value.columns.size() != 1) {
+        throw SqlError(span, concat("WRAP_SINGLE_VALUE is only for a value of one column, and this "
+                                    "one has ",
+                                    value.columns.size(), "."));
+    }
+    return value.columns.size() == 1 && traits.wraps && traits.unwraps &&
+           !wrap.value_or(settings.flag(setting::wrap_single_values));
+}
+
+void check_topic_name(const std::string& name, Span span) {
+    const bool plain = std::ranges::all_of(name, [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+    });
+    if (!plain || name.empty() || name == "." || name == ".." ||
+        name.size() > max_topic_name_length) {
+        throw SqlError(span, concat("'", name, "' cannot name a topic, which takes up to ",
+                                    max_topic_name_length, " letters, digits, '.', '_' and '-'."));
+    }
+}
+
+std::map<std::string, std::string> topic_config(const Source& source, const WithClause& with) {
+    const plan::Window& window = source.topic.window;
+    std::string policy = "delete";
+    if (source.is_table) {
+        policy = window.kind == plan::WindowKind::None ? "compact" : "compact,delete";
+    }
+    policy = to_lower(with.text("CLEANUP_POLICY").value_or(policy));
+    if (policy != "delete" && policy != "compact" && policy != "compact,delete") {
+        throw SqlError(with.span("CLEANUP_POLICY"),
+                       "CLEANUP_POLICY takes 'delete', 'compact' or 'compact,delete'.");
+    }
+    std::map<std::string, std::string> config = {{"cleanup.policy", policy}};
+    if (const auto retention = with.number("RETENTION_MS", -1, INT64_MAX)) {
+        config["retention.ms"] = concat(*retention);
+    }
+    return config;
+}
+
+}  // namespace
+
+std::vector<std::string> common_properties() {
+    std::vector<std::string> names = {"KAFKA_TOPIC",  "PARTITIONS",      "REPLICAS",
+                                      "RETENTION_MS", "CLEANUP_POLICY",  "FORMAT",
+                                      "KEY_FORMAT",   "VALUE_FORMAT",    "WRAP_SINGLE_VALUE",
+                                      "TIMESTAMP",    "TIMESTAMP_FORMAT"};
+    for (const std::string_view option : format_options) {
+        names.push_back(concat("KEY_", option));
+        names.push_back(concat("VALUE_", option));
+    }
+    return names;
+}
+
+void check_format(const FormatSpec& format, Span span) {
+    try {
+        find_format(format.name).validate(format);
+    } catch (const Error& error) {
+        throw SqlError(span, error.what());
+    }
+}
+
+void set_formats(Source& source, const WithClause& with, const InheritedFormats& inherited,
+                 const Settings& settings) {
+    FormatSpec& key = source.topic.key = choose_format(with, "KEY", inherited.key);
+    FormatSpec& value = source.topic.value = choose_format(with, "VALUE", inherited.value);
+    key.is_key = true;
+    key.columns = fields_of(source, ColumnRole::Key);
+    key.unwrapped = key.columns.size() == 1 && find_format(key.name).traits().unwraps;
+    check_format(key, with.span(format_property(with, "KEY")));
+
+    value.columns = fields_of(source, ColumnRole::Value);
+    value.unwrapped = is_unwrapped(value, with, settings);
+    check_format(value, with.span(format_property(with, "VALUE")));
+}
+
+std::optional<TopicSpec> settle_topic(Source& source, const WithClause& with,
+                                      const std::optional<TopicInfo>& model,
+                                      const PlanContext& context) {
+    const std::string& name = source.topic.name;
+    check_topic_name(name, with.span("KAFKA_TOPIC"));
+    auto partitions = with.number("PARTITIONS", 1, max_partitions);
+    auto replicas = with.number("REPLICAS", -1, INT16_MAX);
+    TopicSpec spec{.name = name, .config = topic_config(source, with)};
+
+    if (const auto existing = context.find_topic(name)) {
+        if (partitions && *partitions != existing->partitions) {
+            throw SqlError(with.span("PARTITIONS"),
+                           concat("topic '", name, "' already exists, with PARTITIONS=",
+                                  existing->partitions, ". Give that, or leave PARTITIONS out."));
+        }
+        if (replicas && *replicas > existing->replicas) {
+            throw SqlError(with.span("REPLICAS"),
+                           concat("topic '", name, "' already exists, with REPLICAS=",
+                                  existing->replicas, ". Give that, or leave REPLICAS out."));
+        }
+        source.topic.partitions = existing->partitions;
+        return std::nullopt;
+    }
+    if (model) {
+        partitions = partitions.value_or(model->partitions);
+        replicas = replicas.value_or(model->replicas);
+    }
+    if (!partitions) {
+        throw SqlError(
+            with.span("KAFKA_TOPIC"),
+            concat("topic '", name,
+                   "' does not exist. To create it, add PARTITIONS to the WITH clause."));
+    }
+    source.topic.partitions = spec.partitions = static_cast<int32_t>(*partitions);
+    if (replicas && *replicas > 0) {
+        spec.replicas = static_cast<int32_t>(*replicas);
+    }
+    return spec;
+}
+
+}  // namespace weir::planning
