@@ -65,8 +65,8 @@ class Weir:
 
 @dataclass(frozen=True)
 class KafkaStreams:
-    heap_mb: int = 256
-    """The smallest that does not slow it, as `scripts/bench heap` finds."""
+    heap_mb: int = 384
+    """The smallest that costs under 5% more CPU than 1 GiB. `scripts/bench heap` shows it."""
 
     def run(self, run: Run) -> Usage:
         broker, query = run.broker, run.query
