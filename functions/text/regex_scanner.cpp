@@ -18,6 +18,12 @@ bool is_alphanumeric(char32_t c) {
     return (c >= '0' && c <= '9') || ((c | 0x20U) >= 'a' && (c | 0x20U) <= 'z');
 }
 
+bool is_case_property(std::string_view name) {
+    const std::string lower = to_lower(name);
+    return name.ends_with("Ll") || name.ends_with("Lu") || name.ends_with("Lt") ||
+           lower.ends_with("case");
+}
+
 std::string escaped(char32_t c) {
     std::array<char, 8> digits{};
     const char* end = std::to_chars(digits.begin(), digits.end(), uint32_t{c}, 16).ptr;
@@ -210,7 +216,7 @@ bool RegexScanner::take_named_class(Members& members) {
     }
     if (flags_.ignore_case && (name == "Lower" || name == "Upper")) {
         name = "Alpha";
-    } else if (flags_.ignore_case && (name == "Ll" || name == "Lu" || name == "Lt")) {
+    } else if (flags_.ignore_case && is_case_property(name)) {
         name = "LC";
     }
     items = items ? items : regex_property(name, flags_.unicode_classes);

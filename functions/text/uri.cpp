@@ -65,7 +65,11 @@ bool is_host(std::string_view host) {
 
 /// An authority that is not a host and a port is still valid, but has neither.
 void read_authority(std::string_view authority, Uri& uri) {
-    authority.remove_prefix(authority.find('@') + 1);
+    const size_t user_size = authority.find('@') + 1;
+    if (authority.find_first_of("[]") < user_size) {
+        return;
+    }
+    authority.remove_prefix(user_size);
     const size_t colon = authority.find(':', authority.starts_with('[') ? authority.find(']') : 0);
     const std::string_view digits = colon == none ? "" : authority.substr(colon + 1);
     int32_t port = 0;
@@ -102,7 +106,11 @@ Uri Uri::parse(std::string_view text) {
     }
     if (text.starts_with("//")) {
         const size_t end = std::min(text.find('/', 2), text.size());
-        read_authority(text.substr(2, end - 2), uri);
+        const std::string_view authority = text.substr(2, end - 2);
+        read_authority(authority, uri);
+        if (!uri.host && authority.find_first_of("[]") != none) {
+            return {};
+        }
         text.remove_prefix(end);
     }
     uri.path = text;
