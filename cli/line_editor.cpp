@@ -1,0 +1,121 @@
+#include "cli/line_editor.h"
+
+#include <algorithm>
+#include <cctype>
+#include <clocale>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include <histedit.h>
+
+#include "cli/display_text.h"
+#include "core/error.h"
+#include "core/text.h"
+
+namespace weir::cli {
+
+struct LineEditor::State {
+    std::string history_path;
+    Completer completer;
+    std::string prompt;
+    std::unique_ptr<History, decltype(&history_end)> entries{history_init(), history_end};
+    std::unique_ptr<EditLine, decltype(&el_end)> editor{el_init("weir", stdin, stdout, stderr),
+                                                        el_end};
+
+    template <typename... Arguments>
+    void change_history(int operation, Arguments... arguments) const {
+        HistEvent event{};
+        history(entries.get(), &event, operation, arguments...);
+    }
+
+    static State& of(EditLine* editor) {
+        State* state = nullptr;
+        el_get(editor, EL_CLIENTDATA, &state);
+        return *state;
+    }
+
+    static char* get_prompt(EditLine* editor) { return of(editor).prompt.data(); }
+
+    static unsigned char complete(EditLine* editor, int /*key*/) {
+        const LineInfo* line = el_line(editor);
+        const char* start = line->cursor;
+        while (start != line->buffer &&
+               (std::isalnum(static_cast<unsigned char>(start[-1])) != 0 || start[-1] == '_')) {
+            --start;
+        }
+        const std::string prefix(start, line->cursor);
+        if (prefix.empty()) {
+            // Pasted statements are often indented with tabs.
+            el_insertstr(editor, " ");
+            return CC_REFRESH;
+        }
+        const std::vector<std::string> words = of(editor).completer(prefix);
+        if (words.empty()) {
+            return CC_REFRESH_BEEP;
+        }
+        const auto shared_end = std::ranges::mismatch(words.front(), words.back()).in1;
+        const std::string shared(words.front().begin(), shared_end);
+        if (words.size() > 1 && shared.size() <= prefix.size()) {
+            std::fputs(concat('\n', printable(join(words, "  ")), '\n').c_str(), stdout);
+            return CC_REDISPLAY;
+        }
+        el_deletestr(editor, static_cast<int>(prefix.size()));
+        el_insertstr(editor, shared.c_str());
+        return CC_REFRESH;
+    }
+};
+
+LineEditor::LineEditor(std::string history_path, Completer completer) {
+    constexpr int history_size = 1000;
+    // libedit drops what its locale cannot decode, and containers often have none.
+    if (!std::setlocale(LC_CTYPE, "") || MB_CUR_MAX == 1) {
+        std::setlocale(LC_CTYPE, "C.UTF-8");
+    }
+    state_ = std::make_unique<State>();
+    if (!state_->editor || !state_->entries) {
+        throw Error("Cannot set up the terminal.");
+    }
+    state_->history_path = std::move(history_path);
+    state_->completer = std::move(completer);
+    state_->change_history(H_SETSIZE, history_size);
+    state_->change_history(H_SETUNIQUE, 1);
+    state_->change_history(H_LOAD, state_->history_path.c_str());
+
+    EditLine* editor = state_->editor.get();
+    el_set(editor, EL_CLIENTDATA, state_.get());
+    el_set(editor, EL_EDITOR, "emacs");
+    el_set(editor, EL_SIGNAL, 1);
+    el_set(editor, EL_PROMPT, &State::get_prompt);
+    el_set(editor, EL_HIST, history, state_->entries.get());
+    el_set(editor, EL_ADDFN, "complete", "Complete a word", &State::complete);
+    el_set(editor, EL_BIND, "^I", "complete", nullptr);
+    el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
+    el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
+    el_set(editor, EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);
+}
+
+LineEditor::~LineEditor() = default;
+
+std::optional<std::string> LineEditor::read(std::string prompt) {
+    state_->prompt = std::move(prompt);
+    // libedit would leave line mode only after the prompt, and misread keys that come at once.
+    el_set(state_->editor.get(), EL_PREP_TERM, 1);
+    int count = 0;
+    const char* read = el_gets(state_->editor.get(), &count);
+    if (!read || count <= 0) {
+        return std::nullopt;
+    }
+    std::string line = read;
+    if (line.ends_with('\n')) {
+        line.pop_back();
+    }
+    return line;
+}
+
+void LineEditor::remember(const std::string& entry) {
+    state_->change_history(H_ENTER, entry.c_str());
+    state_->change_history(H_SAVE, state_->history_path.c_str());
+}
+
+}  // namespace weir::cli

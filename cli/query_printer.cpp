@@ -1,0 +1,193 @@
+#include "cli/query_printer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <simdjson.h>
+
+#include "cli/display_text.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "core/value_text.h"
+#include "parser/lexer.h"
+
+namespace weir::cli {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+/// How many rows of a bounded result size its columns.
+constexpr size_t sample_rows = 1000;
+
+bool is_window_bound(const TableColumn& column) {
+    return column.is_number &&
+           (column.name.ends_with("WINDOWSTART") || column.name.ends_with("WINDOWEND"));
+}
+
+/// Reads "`A` INTEGER KEY, `B` MAP<STRING, DECIMAL(4, 2)>".
+std::vector<TableColumn> read_schema(std::string_view schema, bool leave_room) {
+    constexpr size_t timestamp_width = 23;
+    constexpr size_t usual_width = 12;
+    std::vector<TableColumn> columns;
+    Lexer lexer(schema);
+    for (Token token = lexer.next(); token.kind == TokenKind::QuotedName; token = lexer.next()) {
+        TableColumn& column = columns.emplace_back(TableColumn{.name = unquote(token.text)});
+        const std::string_view type = lexer.next().text;
+        column.is_number =
+            type == "INTEGER" || type == "BIGINT" || type == "DOUBLE" || type == "DECIMAL";
+        if (leave_room) {
+            column.expected_width =
+                type == "TIMESTAMP" || is_window_bound(column) ? timestamp_width : usual_width;
+        }
+        int depth = 0;
+        for (token = lexer.next(); token.kind != TokenKind::End && (token.text != "," || depth > 0);
+             token = lexer.next()) {
+            for (const char c : token.kind == TokenKind::Symbol ? token.text : "") {
+                depth += static_cast<int>(c == '<' || c == '(');
+                depth -= static_cast<int>(c == '>' || c == ')');
+            }
+        }
+    }
+    return columns;
+}
+
+/// Numbers and nested values stay as the server wrote them, so no decimal loses a digit.
+std::optional<std::string> cell_text(ondemand::value value) {
+    const ondemand::json_type type = value.type();
+    if (type == ondemand::json_type::null) {
+        return std::nullopt;
+    }
+    return std::string(type == ondemand::json_type::string
+                           ? value.get_string().value()
+                           : trim(simdjson::to_json_string(value).value()));
+}
+
+}  // namespace
+
+class QueryPrinter::Parser {
+public:
+    /// The object on a line, which stands among the array's brackets and commas.
+    ondemand::object element(std::string_view line) {
+        text_ = line.substr(line.find('{'), line.rfind('}') + 1 - line.find('{'));
+        text_.reserve(text_.size() + simdjson::SIMDJSON_PADDING);
+        document_ = parser_.iterate(text_.data(), text_.size(), text_.capacity());
+        return document_.get_object();
+    }
+
+private:
+    ondemand::parser parser_;
+    ondemand::document document_;
+    std::string text_;
+};
+
+QueryPrinter::QueryPrinter(Console& console, Mode mode)
+    : console_(&console), mode_(mode), parser_(std::make_unique<Parser>()) {}
+
+QueryPrinter::~QueryPrinter() = default;
+
+void QueryPrinter::feed(std::string_view data) {
+    for (size_t end = data.find('\n'); end != std::string_view::npos; end = data.find('\n')) {
+        partial_line_ += data.substr(0, end);
+        data.remove_prefix(end + 1);
+        take_line(std::exchange(partial_line_, {}));
+    }
+    partial_line_ += data;
+    if (mode_ != Mode::Bounded || row_count_ >= sample_rows) {
+        flush();
+    }
+}
+
+void QueryPrinter::take_line(std::string_view line) {
+    const bool is_element = line.find('{') != std::string_view::npos;
+    if (mode_ == Mode::Lines && !line.starts_with(R"({"@type":)")) {
+        lines_ += printable(line) + '\n';
+        return;
+    }
+    if (!is_element) {
+        return;
+    }
+    try {
+        ondemand::object element = parser_->element(line);
+        if (mode_ == Mode::Lines) {
+            error_ = element["message"].get_string().value();
+            return;
+        }
+        for (ondemand::field field : element) {
+            const std::string_view kind = field.unescaped_key();
+            ondemand::value& value = field.value();
+            if (kind == "errorMessage") {
+                error_ = value["message"].get_string().value();
+            } else if (kind == "finalMessage") {
+                final_message_ = value.get_string().value();
+            } else if (console_->format() == OutputFormat::Json) {
+                lines_ += printable(simdjson::to_json_string(value).value()) + '\n';
+                ++row_count_;
+            } else if (kind == "header") {
+                take_header(value["schema"]);
+            } else if (kind == "row") {
+                ondemand::object row = value.get_object();
+                TableRow cells;
+                for (const ondemand::value cell : row["columns"].get_array()) {
+                    cells.push_back(cell_text(cell));
+                }
+                bool tombstone = false;
+                const bool marked = row["tombstone"].get(tombstone) == simdjson::SUCCESS;
+                take_row(std::move(cells), marked && tombstone);
+            }
+        }
+    } catch (const simdjson::simdjson_error&) {
+        throw Error(concat("The server sent what is not a query's result: ", line.substr(0, 200)));
+    }
+}
+
+void QueryPrinter::take_header(std::string_view schema) {
+    columns_ = read_schema(schema, mode_ == Mode::Live);
+    if (console_->format() == OutputFormat::Csv) {
+        console_->csv_heading(columns_);
+    } else {
+        drawer_.emplace(columns_, console_->width());
+    }
+}
+
+void QueryPrinter::take_row(TableRow row, bool tombstone) {
+    for (size_t i = 0; drawer_ && i < std::min(row.size(), columns_.size()); ++i) {
+        if (!row[i] && tombstone) {
+            row[i] = "<TOMBSTONE>";
+        } else if (row[i] && is_window_bound(columns_[i])) {
+            if (const std::optional<int64_t> millis = parse_integer(*row[i])) {
+                append_timestamp(row[i].emplace(), *millis);
+            }
+        }
+    }
+    rows_.push_back(std::move(row));
+    ++row_count_;
+}
+
+void QueryPrinter::flush() {
+    if (drawer_) {
+        console_->write(drawer_->draw(rows_));
+    } else {
+        console_->csv(rows_);
+    }
+    rows_.clear();
+    console_->write(std::exchange(lines_, {}));
+}
+
+void QueryPrinter::finish() {
+    // A line without its break is the array's end, or else was cut short by a cancel.
+    if (trim(partial_line_).ends_with("}]")) {
+        take_line(partial_line_);
+    }
+    flush();
+    if (drawer_) {
+        console_->write(row_count_ > 0 ? drawer_->close() : "");
+        const bool worth_saying = !final_message_.empty() && final_message_ != "Query Completed";
+        console_->line(concat('(', row_count_, row_count_ == 1 ? " row)" : " rows)",
+                              worth_saying ? ' ' + final_message_ : ""));
+    }
+    if (error_) {
+        throw Error(*error_);
+    }
+}
+
+}  // namespace weir::cli

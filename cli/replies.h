@@ -1,0 +1,25 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "cli/console.h"
+#include "net/client.h"
+
+// Reads the server's replies, but for queries'. Each throws Error for what is not such a reply.
+namespace weir::cli {
+
+/// Of /ksql.
+void print_entities(Console& console, std::string_view body);
+
+/// Adds the names of the streams, tables, columns and functions in a reply from /ksql.
+void collect_names(std::string_view body, std::set<std::string>& names);
+
+/// Of /info: "weir 0.1.0".
+std::string server_version(std::string_view body);
+
+/// The message of a reply that is no success, whatever its body is.
+std::string error_message(const net::Reply& reply);
+
+}  // namespace weir::cli

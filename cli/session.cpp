@@ -1,0 +1,288 @@
+#include "cli/session.h"
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <utility>
+
+#include "cli/interrupt.h"
+#include "cli/query_printer.h"
+#include "cli/replies.h"
+#include "cli/statement_buffer.h"
+#include "core/json_text.h"
+#include "core/settings.h"
+#include "core/text.h"
+#include "parser/lexer.h"
+#include "parser/parser.h"
+
+namespace weir::cli {
+namespace {
+
+constexpr std::string_view help = R"(A statement ends with a semicolon, and may take several lines:
+  SHOW STREAMS;  SHOW TABLES;  SHOW QUERIES;  SHOW TOPICS;  SHOW FUNCTIONS;
+  DESCRIBE name [EXTENDED];    DESCRIBE FUNCTION name;      EXPLAIN query;
+  SELECT * FROM name;          SELECT * FROM name EMIT CHANGES;
+  SET 'auto.offset.reset'='earliest';    DEFINE name='value';    RUN SCRIPT 'file.sql';
+
+A command takes one line:
+  help                        this text
+  version                     the server's version
+  output TABULAR|JSON|CSV     how results are printed
+  set cli wrap ON|OFF         whether tables are made to fit the terminal
+  spool FILE|OFF              copies what follows into a file
+  exit                        also quit, and Ctrl-D
+
+Tab completes a word. Ctrl-C ends a push query, or drops the statement being typed.)";
+
+void append_object(std::string& out, const std::map<std::string, std::string>& fields) {
+    const char* separator = "";
+    out += '{';
+    for (const auto& [name, value] : fields) {
+        out += std::exchange(separator, ",");
+        append_json_string(out, name);
+        out += ':';
+        append_json_string(out, value);
+    }
+    out += '}';
+}
+
+bool has_emit(std::string_view sql) {
+    Lexer lexer(sql);
+    for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
+        if (equals_ignoring_case(token.text, "EMIT")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// Splits off the first word.
+std::pair<std::string, std::string_view> first_word(std::string_view text) {
+    const std::string_view word = text.substr(0, text.find_first_of(" \t"));
+    return {to_upper(word), trim(text.substr(word.size()))};
+}
+
+/// Runs a part of a script, and puts its line into what it throws.
+void run_at(size_t line, const std::function<void()>& part) {
+    try {
+        part();
+    } catch (const Interrupted&) {
+        throw;
+    } catch (const Error& error) {
+        throw Error(locate_error(error.what(), line));
+    }
+}
+
+}  // namespace
+
+void Session::run_statement(const std::string& sql) {
+    const std::string verb = to_upper(Lexer(sql).next().text);
+    if (verb == "SELECT" || verb == "PRINT") {
+        run_query(sql, verb == "PRINT");
+    } else if (verb == "SET" || verb == "UNSET" || verb == "DEFINE" || verb == "UNDEFINE" ||
+               verb == "RUN") {
+        run_locally(sql);
+    } else {
+        print_entities(*console_, send(make_call("/ksql", sql)));
+    }
+}
+
+void Session::run_locally(const std::string& sql) {
+    std::string text = sql;
+    ast::Statement statement;
+    try {
+        text = substitute_variables(sql, options_.variables);
+        statement = parse_statement(text);
+    } catch (const SqlError& error) {
+        throw Error(error.render(text));
+    }
+    if (const auto* property = statement.as<ast::SetProperty>()) {
+        if (property->value) {
+            // The server knows its settings, and a bad one would fail every later statement.
+            print_entities(*console_, send(make_call("/ksql", sql)));
+        }
+        set_property(property->name, property->value);
+    } else if (const auto* variable = statement.as<ast::DefineVariable>()) {
+        set_variable(variable->name, variable->value);
+    } else {
+        run_file(std::get<ast::RunScript>(statement.node).path);
+    }
+}
+
+void Session::set_property(const std::string& name, const std::optional<std::string>& value) {
+    // A setting may have two names.
+    const Setting* setting = Setting::find(name);
+    const std::string key = setting ? std::string(setting->info().name) : name;
+    if (value) {
+        properties_[key] = *value;
+        console_->remark(concat("Set '", name, "' to '", *value, "'."));
+    } else if (properties_.erase(key) > 0) {
+        console_->remark(concat("Unset '", name, "'."));
+    } else {
+        console_->problem(concat("Warning: '", name, "' was not set."));
+    }
+}
+
+void Session::set_variable(const std::string& name, const std::optional<std::string>& value) {
+    if (value) {
+        define_variable(options_.variables, name, *value);
+    } else if (!undefine_variable(options_.variables, name)) {
+        console_->problem(concat("Warning: the variable ", name, " was not defined."));
+    }
+}
+
+void Session::run_query(const std::string& sql, bool is_print) {
+    using Mode = QueryPrinter::Mode;
+    if (options_.before_query) {
+        options_.before_query();
+    }
+    const bool is_endless = !options_.queries_end && (is_print || has_emit(sql));
+    const Mode table_mode = is_endless ? Mode::Live : Mode::Bounded;
+    QueryPrinter printer(*console_, is_print ? Mode::Lines : table_mode);
+    net::Call call = make_call("/query", sql);
+    call.on_body = [&](std::string_view data) { printer.feed(data); };
+    try {
+        send(std::move(call));
+    } catch (const Interrupted&) {
+        if (!is_endless) {
+            throw;
+        }
+        // The terminal has echoed ^C where the next line would start.
+        console_->write(console_->width() > 0 ? "\r" : "");
+        printer.finish();
+        console_->remark("Query terminated");
+        return;
+    }
+    printer.finish();
+}
+
+net::Call Session::make_call(std::string target, std::string_view sql) const {
+    std::string body = R"({"ksql":)";
+    append_json_string(body, sql);
+    body += R"(,"streamsProperties":)";
+    append_object(body, properties_);
+    body += R"(,"sessionVariables":)";
+    append_object(body, options_.variables);
+    body += '}';
+    constexpr const char* media_type = "application/vnd.ksql.v1+json";
+    return {.method = "POST",
+            .target = std::move(target),
+            .headers = {{"Content-Type", media_type}, {"Accept", media_type}},
+            .body = std::move(body)};
+}
+
+std::string Session::send(net::Call call) {
+    const InterruptWatch watch;
+    call.is_cancelled = InterruptWatch::is_interrupted;
+    net::Reply reply = client_->send(call);
+    if (InterruptWatch::is_interrupted()) {
+        throw Interrupted("Interrupted. The server may still carry out the statement.");
+    }
+    if (!reply.is_success()) {
+        throw Error(error_message(reply));
+    }
+    return std::move(reply.body);
+}
+
+bool Session::run_command(std::string_view line) {
+    line = trim(line);
+    if (line.ends_with(';')) {
+        line = trim(line.substr(0, line.size() - 1));
+    }
+    const auto [word, rest] = first_word(line);
+    if ((word == "EXIT" || word == "QUIT") && rest.empty()) {
+        exited_ = true;
+    } else if (word == "HELP") {
+        console_->line(help);
+    } else if (word == "VERSION" && rest.empty()) {
+        console_->line(server_version());
+    } else if (word == "OUTPUT") {
+        set_output(rest);
+    } else if (word == "SPOOL") {
+        if (rest.empty()) {
+            throw Error("SPOOL takes the name of a file, or OFF.");
+        }
+        const std::string path = rest.size() > 1 && rest.starts_with('\'') && rest.ends_with('\'')
+                                     ? unquote(rest)
+                                     : std::string(rest);
+        console_->spool_to(equals_ignoring_case(rest, "OFF") ? "" : path);
+    } else if (word == "SET" && first_word(rest).first == "CLI") {
+        const auto [name, value] = first_word(first_word(rest).second);
+        const std::string state = to_upper(value);
+        if (name != "WRAP" || (state != "ON" && state != "OFF")) {
+            throw Error("SET CLI takes WRAP ON or WRAP OFF.");
+        }
+        console_->set_wrapping(state == "ON");
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void Session::set_output(std::string_view format) {
+    if (equals_ignoring_case(format, "TABULAR")) {
+        console_->set_format(OutputFormat::Tabular);
+    } else if (equals_ignoring_case(format, "JSON")) {
+        console_->set_format(OutputFormat::Json);
+    } else if (equals_ignoring_case(format, "CSV")) {
+        console_->set_format(OutputFormat::Csv);
+    } else {
+        throw Error("OUTPUT takes TABULAR, JSON or CSV.");
+    }
+}
+
+void Session::run_script(std::istream& input) {
+    StatementBuffer buffer;
+    const auto run = [this](const StatementText& statement) {
+        run_at(statement.line, [&] { run_statement(statement.sql); });
+    };
+    for (std::string line; !exited_ && std::getline(input, line);) {
+        bool was_command = false;
+        if (buffer.empty()) {
+            run_at(buffer.lines_read() + 1, [&] { was_command = run_command(line); });
+        }
+        for (const StatementText& statement : buffer.add(was_command ? "" : line)) {
+            run(statement);
+        }
+    }
+    if (input.bad()) {
+        throw Error(concat("Cannot read it: ", std::strerror(errno), '.'));
+    }
+    if (!buffer.empty()) {
+        // It is refused, in words that say what is missing.
+        run(buffer.take());
+    }
+}
+
+void Session::run_file(const std::string& path) {
+    constexpr int deepest = 16;
+    if (open_files_ == deepest) {
+        throw Error(concat("RUN SCRIPT is nested ", deepest, " deep. Does a script run itself?"));
+    }
+    std::ifstream file(path);
+    if (!file) {
+        throw Error(concat("Cannot read ", path, ": ", std::strerror(errno), '.'));
+    }
+    ++open_files_;
+    const std::unique_ptr<int, void (*)(int*)> closing(&open_files_, [](int* count) { --*count; });
+    try {
+        run_script(file);
+    } catch (const Interrupted&) {
+        throw;
+    } catch (const Error& error) {
+        throw Error(concat(path, ": ", error.what()));
+    }
+}
+
+std::string Session::server_version() {
+    return cli::server_version(send({.target = "/info"}));
+}
+
+std::set<std::string> Session::known_names() {
+    std::set<std::string> names;
+    collect_names(send(make_call("/ksql", "DESCRIBE STREAMS; DESCRIBE TABLES; SHOW FUNCTIONS;")),
+                  names);
+    return names;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,291 @@
+#include "rest/api.h"
+
+#include <exception>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "core/log.h"
+#include "rest/query_sink.h"
+#include "rest/record_json.h"
+#include "rest/replies.h"
+#include "rest/requests.h"
+
+namespace weir::rest {
+namespace {
+
+using net::Handling;
+
+/// Says what the exception that is being handled means to a client. With `sql`, it arose in there.
+StatementError current_error(const std::string& sql = {}) {
+    try {
+        throw;
+    } catch (const StatementError& error) {
+        return error;
+    } catch (const SqlError& error) {
+        return {ErrorCode::BadStatement, error.render(sql), sql};
+    } catch (const Unavailable& error) {
+        return {ErrorCode::NotReady, error.what()};
+    } catch (const StorageError& error) {
+        logging::error(error.what());
+        return {ErrorCode::ServerError, error.what()};
+    } catch (const Error& error) {
+        return {sql.empty() ? ErrorCode::BadRequest : ErrorCode::BadStatement, error.what(), sql};
+    } catch (const std::exception& error) {
+        logging::error("A request failed: ", error.what());
+        return {ErrorCode::ServerError, concat("Internal error: ", error.what())};
+    }
+}
+
+/// What the pattern's one `*` stands for in the path, or nothing if the path does not fit.
+std::optional<std::string_view> match(std::string_view pattern, std::string_view path) {
+    if (path.ends_with('/')) {
+        path.remove_suffix(1);
+    }
+    const size_t star = pattern.find('*');
+    if (star == std::string_view::npos) {
+        return path == pattern ? std::optional(std::string_view()) : std::nullopt;
+    }
+    if (path.size() < pattern.size() || !path.starts_with(pattern.substr(0, star)) ||
+        !path.ends_with(pattern.substr(star + 1))) {
+        return std::nullopt;
+    }
+    const std::string_view name = path.substr(star, path.size() - pattern.size() + 1);
+    return name.find('/') == std::string_view::npos ? std::optional(name) : std::nullopt;
+}
+
+RecordEncoding record_encoding(const net::Request& request) {
+    const std::string_view name = request.parameter("encoding").value_or("json");
+    if (name != "json" && name != "base64") {
+        throw Error(concat("The encoding must be json or base64, not '", name, "'."));
+    }
+    return name == "json" ? RecordEncoding::Plain : RecordEncoding::Base64;
+}
+
+/// The first type in Accept that /query-stream can write.
+RowFormat accepted_format(const net::Request& request) {
+    const std::string accept = to_lower(request.header("Accept"));
+    for (const std::string_view choice : split(accept.empty() ? "*/*" : accept.c_str(), ',')) {
+        const std::string_view type = trim(choice.substr(0, choice.find(';')));
+        if (type == "application/vnd.ksqlapi.delimited.v1" || type.ends_with("/*")) {
+            return RowFormat::Delimited;
+        }
+        if (type == json_type) {
+            return RowFormat::Array;
+        }
+        if (type == "application/vnd.ksql.v1+json") {
+            return RowFormat::Elements;
+        }
+    }
+    throw StatementError(ErrorCode::NotAcceptable,
+                         "Accept must allow application/vnd.ksqlapi.delimited.v1, "
+                         "application/json or application/vnd.ksql.v1+json.");
+}
+
+class Api final : public net::Handler {
+public:
+    explicit Api(Service& service) : service_(&service) {}
+
+    Handling handling(const net::Request& request) const override {
+        const Route* route = find_route(request);
+        return route ? route->handling : Handling::Quick;
+    }
+
+    void handle(const net::Request& request,
+                const std::shared_ptr<net::Response>& response) override {
+        const Route* route = find_route(request);
+        if (!route) {
+            refuse_route(request, *response);
+            return;
+        }
+        try {
+            const std::string name(*match(route->pattern, request.path));
+            (this->*route->answer)({request, response, name});
+        } catch (const std::exception&) {
+            send_error(*response, current_error());
+        }
+    }
+
+    void refuse(int status, const std::string& reason, net::Response& response) override {
+        send_error(response, StatementError(static_cast<ErrorCode>(status * 100), reason));
+    }
+
+private:
+    struct Call {
+        const net::Request& request;
+        const std::shared_ptr<net::Response>& response;
+        /// What the route's `*` stands for.
+        const std::string& name;
+
+        void reply(std::string json, int status = 200) const {
+            response->send({status, json_type}, std::move(json));
+        }
+    };
+
+    struct Route {
+        std::string_view method;
+        std::string_view pattern;
+        void (Api::*answer)(const Call&);
+        Handling handling;
+    };
+
+    static std::span<const Route> routes() {
+        static constexpr Route all[] = {
+            {"POST", "/query", &Api::query, Handling::Blocking},
+            {"POST", "/query-stream", &Api::query_stream, Handling::Blocking},
+            {"POST", "/close-query", &Api::close_query, Handling::Blocking},
+            {"POST", "/ksql", &Api::statements, Handling::Blocking},
+            {"GET", "", &Api::info, Handling::Quick},
+            {"GET", "/info", &Api::info, Handling::Quick},
+            {"GET", "/healthcheck", &Api::health, Handling::Blocking},
+            {"GET", "/v1/metadata", &Api::metadata, Handling::Quick},
+            {"GET", "/v1/metadata/id", &Api::cluster_id, Handling::Quick},
+            {"PUT", "/topics/*", &Api::create_topic, Handling::Blocking},
+            {"POST", "/topics/*/records", &Api::produce, Handling::Blocking},
+            {"GET", "/topics/*/records", &Api::consume, Handling::Blocking},
+            {"POST", "/sync", &Api::sync, Handling::Blocking},
+        };
+        return all;
+    }
+
+    static const Route* find_route(const net::Request& request) {
+        const std::string_view method =
+            request.method == "HEAD" ? "GET" : std::string_view(request.method);
+        for (const Route& route : routes()) {
+            if (route.method == method && match(route.pattern, request.path)) {
+                return &route;
+            }
+        }
+        return nullptr;
+    }
+
+    static void refuse_route(const net::Request& request, net::Response& response) {
+        std::vector<std::string> methods;
+        for (const Route& route : routes()) {
+            if (match(route.pattern, request.path)) {
+                methods.emplace_back(route.method);
+            }
+        }
+        if (methods.empty()) {
+            send_error(response,
+                       {ErrorCode::NotFound, concat("There is no route ", request.path, '.')});
+            return;
+        }
+        const std::string message =
+            concat(request.path, " takes ", join(methods, " or "), ", not ", request.method, '.');
+        response.send({405, json_type, {{"Allow", join(methods, ", ")}}},
+                      error_json({ErrorCode::MethodNotAllowed, message}));
+    }
+
+    void info(const Call& call) { call.reply(info_json(service_->info())); }
+    void metadata(const Call& call) { call.reply(metadata_json(service_->info())); }
+    void cluster_id(const Call& call) { call.reply(cluster_id_json(service_->info())); }
+
+    void health(const Call& call) {
+        const std::vector<HealthCheck> checks = service_->health();
+        call.reply(health_json(checks), is_healthy(checks) ? 200 : 503);
+    }
+
+    void statements(const Call& call) {
+        const SqlRequest request = read_sql_request(call.request.body);
+        std::vector<Entity> entities;
+        try {
+            service_->execute(request, entities);
+            call.reply(entities_json(entities));
+        } catch (const std::exception&) {
+            send_error(*call.response, current_error(request.sql), entities);
+        }
+    }
+
+    void query(const Call& call) { run_query(call, RowFormat::Elements); }
+    void query_stream(const Call& call) { run_query(call, accepted_format(call.request)); }
+
+    void run_query(const Call& call, RowFormat format) {
+        const SqlRequest request = read_sql_request(call.request.body);
+        std::shared_ptr<QuerySink> sink;
+        try {
+            service_->query(request, [&](const QueryHeader& header) {
+                // Held while the header goes out, so that its id can be closed at once.
+                std::unique_lock lock(mutex_, std::defer_lock);
+                if (header.kind != QueryKind::TablePull) {
+                    lock.lock();
+                }
+                sink = std::make_shared<QuerySink>(header, format, call.response);
+                if (lock) {
+                    std::erase_if(open_, [](const auto& entry) { return entry.second.expired(); });
+                    open_[header.id] = sink;
+                }
+                return sink;
+            });
+        } catch (const std::exception&) {
+            if (sink) {
+                sink->fail(current_error(request.sql));
+            } else {
+                send_error(*call.response, current_error(request.sql));
+            }
+        }
+    }
+
+    void close_query(const Call& call) {
+        const std::string id = read_text_field(call.request.body, "queryId");
+        std::shared_ptr<QuerySink> sink;
+        {
+            const std::scoped_lock lock(mutex_);
+            if (const auto entry = open_.extract(id)) {
+                sink = entry.mapped().lock();
+            }
+        }
+        if (!sink) {
+            throw Error(concat("No query with id ", id));
+        }
+        sink->finish(QueryEnd::Terminated, {});
+        call.response->send({}, {});
+    }
+
+    void create_topic(const Call& call) {
+        const bool created = service_->create_topic(call.name, read_partitions(call.request.body));
+        call.reply(created ? R"({"created":true})" : R"({"created":false})");
+    }
+
+    void produce(const Call& call) {
+        Arena arena;
+        const auto records = read_records(call.request.body, record_encoding(call.request), arena);
+        service_->write_records(call.name, records);
+        call.reply(concat(R"({"written":)", records.size(), '}'));
+    }
+
+    void consume(const Call& call) {
+        const RecordEncoding encoding = record_encoding(call.request);
+        net::Response::Output next{.head = {{200, json_type}}, .body = {.data = "["}};
+        const char* separator = "";
+        service_->read_records(call.name, [&](std::span<const TopicRecord> records) {
+            for (const TopicRecord& record : records) {
+                next.body.data += std::exchange(separator, ",\n");
+                append_record(next.body.data, record, encoding);
+            }
+            call.response->write(std::exchange(next, {}));
+            return call.response->wait_for_room();
+        });
+        next.body.data += "]\n";
+        next.state = net::Response::State::Ended;
+        call.response->write(std::move(next));
+    }
+
+    void sync(const Call& call) {
+        service_->sync();
+        call.reply("{}");
+    }
+
+    Service* service_;
+    std::mutex mutex_;
+    /// The queries that /close-query can end, by id.
+    std::map<std::string, std::weak_ptr<QuerySink>> open_;
+};
+
+}  // namespace
+
+std::unique_ptr<net::Handler> make_api(Service& service) {
+    return std::make_unique<Api>(service);
+}
+
+}  // namespace weir::rest

@@ -1,0 +1,110 @@
+#include "rest/requests.h"
+
+#include <initializer_list>
+#include <limits>
+
+#include <nlohmann/json.hpp>
+
+#include "core/text.h"
+
+namespace weir::rest {
+namespace {
+
+using Json = nlohmann::json;
+
+Json read_object(std::string_view body) {
+    Json object;
+    try {
+        object = trim(body).empty() ? Json::object() : Json::parse(body);
+    } catch (const Json::exception& error) {
+        constexpr size_t longest = 300;
+        const std::string_view cause = error.what();
+        throw Error(concat("The request's body is not valid JSON: ",
+                           cause.substr(cause.find(' ') + 1, longest)));
+    }
+    if (!object.is_object()) {
+        throw Error("The request's body must be a JSON object.");
+    }
+    return object;
+}
+
+/// Null if it is missing or null.
+const Json* find(const Json& object, const char* name) {
+    const auto found = object.find(name);
+    return found == object.end() || found->is_null() ? nullptr : &*found;
+}
+
+std::string text_field(const Json& object, const char* name) {
+    const Json* field = find(object, name);
+    if (!field || !field->is_string()) {
+        throw Error(concat("The request needs a string in the field \"", name, "\"."));
+    }
+    return field->get<std::string>();
+}
+
+Properties properties(const Json& object, std::initializer_list<const char*> names) {
+    Properties all;
+    for (const char* name : names) {
+        const Json* field = find(object, name);
+        if (!field) {
+            continue;
+        }
+        if (!field->is_object()) {
+            throw Error(concat("The field \"", name, "\" must be a JSON object."));
+        }
+        for (const auto& [key, value] : field->get_ref<const Json::object_t&>()) {
+            if (value.is_structured()) {
+                throw Error(concat('"', key, "\" in \"", name,
+                                   "\" must be a string, a number or a boolean."));
+            }
+            if (!value.is_null()) {
+                all[key] = value.is_string() ? value.get<std::string>() : value.dump();
+            }
+        }
+    }
+    return all;
+}
+
+}  // namespace
+
+SqlRequest read_sql_request(std::string_view body) {
+    const Json object = read_object(body);
+    SqlRequest request{.sql = text_field(object, find(object, "sql") ? "sql" : "ksql"),
+                       .properties = properties(object, {"streamsProperties", "properties"}),
+                       .variables = properties(object, {"sessionVariables"})};
+    if (const Json* number = find(object, "commandSequenceNumber")) {
+        if (!number->is_number_integer()) {
+            throw Error("The field \"commandSequenceNumber\" must be a whole number.");
+        }
+        // Clients echo the -1 of a statement that was no command.
+        if (number->get<int64_t>() >= 0) {
+            request.after_command = number->get<int64_t>();
+        }
+    }
+    return request;
+}
+
+int32_t read_partitions(std::string_view body) {
+    const Json object = read_object(body);
+    const Json* field = find(object, "partitions");
+    if (!field) {
+        return 1;
+    }
+    const uint64_t count = field->is_number_unsigned() ? field->get<uint64_t>() : 0;
+    if (count < 1 || count > std::numeric_limits<int32_t>::max()) {
+        throw Error("The field \"partitions\" must be a whole number from 1 to 2147483647.");
+    }
+    return static_cast<int32_t>(count);
+}
+
+std::string read_text_field(std::string_view body, const char* name) {
+    return text_field(read_object(body), name);
+}
+
+bool is_json(std::string_view text) {
+    // The library skips a byte order mark and stops at a NUL, which no other reader would.
+    return !text.starts_with('\xEF') && text.find('\0') == std::string_view::npos &&
+           Json::accept(text);
+}
+
+}  // namespace weir::rest
