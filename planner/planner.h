@@ -85,6 +85,8 @@ struct TransientQuery {
     std::vector<std::string> sources;
     /// As the header of ksqlDB's /query gives it: "`ID` STRING KEY, `N` BIGINT".
     std::string schema;
+    /// For each column, whether that header marks it as a key.
+    std::vector<bool> is_key;
 };
 
 TransientQuery plan_query(const ast::Query& query, const PlanContext& context);

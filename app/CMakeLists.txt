@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+find_package(simdjson REQUIRED)
+
+weir_library(
+    USES core parser net functions formats rest planner runtime cli server
+    LINKS simdjson::simdjson)
+
+add_executable(weir main.cpp)
+target_link_libraries(weir PRIVATE weir_app CLI11::CLI11)
+
+# The sanitizers bring their own allocator.
+if(NOT WEIR_SANITIZE)
+    find_package(mimalloc REQUIRED)
+    target_link_libraries(weir PRIVATE mimalloc)
+endif()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// Each command returns its exit status, or throws Error for `main` to print.
+namespace weir {
+
+/// `weir server`. The path may be empty.
+int serve(const std::string& config_path);
+
+/// `weir run`
+int run_script(const std::string& path);
+
+struct TestOptions {
+    /// Files in the SQL test format, or folders of them.
+    std::vector<std::string> paths;
+    /// ksql-test-runner's three files, in place of `paths`. The input may be left out.
+    std::string sql_file;
+    std::string input_file;
+    std::string output_file;
+    /// Also runs each test with a restart in the middle, and with its state wiped there.
+    bool restarts = false;
+    /// Runs only the tests whose name holds this.
+    std::string only;
+};
+
+/// `weir test`
+int run_tests(const TestOptions& options);
+
+}  // namespace weir

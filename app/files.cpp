@@ -1,0 +1,65 @@
+#include "app/files.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace weir {
+namespace {
+
+std::string last_failure() {
+    return std::generic_category().message(errno);
+}
+
+}  // namespace
+
+std::string read_file(const std::string& path) {
+    std::ifstream file(path, std::ios::binary);
+    std::string text;
+    std::array<char, 16384> block{};
+    while (file.read(block.data(), block.size()) || file.gcount() > 0) {
+        text.append(block.data(), file.gcount());
+    }
+    if (!file.eof()) {
+        throw Error(concat("cannot read ", path, ": ", last_failure()));
+    }
+    return text;
+}
+
+std::vector<std::string> sql_files(const std::string& path) {
+    if (!std::filesystem::is_directory(path)) {
+        return {path};
+    }
+    std::vector<std::string> files;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+        if (entry.is_regular_file() && entry.path().extension() == ".sql") {
+            files.push_back(entry.path());
+        }
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
+bool remove_folder(const std::string& path) {
+    std::error_code error;
+    std::filesystem::remove_all(path, error);
+    return !error;
+}
+
+TemporaryFolder::TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "weir-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) {
+        throw Error(concat("cannot create the folder ", path_, ": ", last_failure()));
+    }
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    remove_folder(path_);
+}
+
+}  // namespace weir

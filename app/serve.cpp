@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "app/commands.h"
+#include "app/files.h"
+#include "app/properties.h"
+#include "app/settings.h"
+#include "app/signals.h"
+#include "core/log.h"
+#include "net/http_server.h"
+#include "rest/api.h"
+#include "server/server.h"
+#include "server/settings.h"
+#include "server/version.h"
+
+namespace weir {
+namespace {
+
+std::vector<Property> configured_properties(const std::string& path) {
+    std::vector<Property> properties;
+    if (!path.empty()) {
+        properties = parse_properties(read_file(path), path);
+    }
+    std::vector<std::string> environment;
+    for (char* const* entry = environ; *entry != nullptr; ++entry) {
+        environment.emplace_back(*entry);
+    }
+    std::ranges::move(environment_properties(environment), std::back_inserter(properties));
+    return properties;
+}
+
+/// To ignore one of these would leave open a server that its operator believes to be closed.
+void refuse_access_control(const Property& property) {
+    static constexpr auto names = std::to_array<std::string_view>(
+        {"authentication.method", "ksql.authentication.plugin.class",
+         "ksql.security.extension.class", "rest.servlet.initializor.classes", "ksql.queries.file"});
+    if (std::ranges::find(names, property.name) != names.end() && !property.value.empty() &&
+        !equals_ignoring_case(property.value, "none")) {
+        throw Error(concat("weir does not support ", property.name,
+                           ", and without it anyone who "
+                           "reaches the server can run statements. Remove it to accept that."));
+    }
+}
+
+Settings load_settings(const std::string& path) {
+    const std::vector<Property> properties = configured_properties(path);
+    Settings settings;
+    for (const Property& property : properties) {
+        try {
+            refuse_access_control(property);
+            settings.set(property.name, property.value);
+        } catch (const Error& error) {
+            throw Error(concat(property.place, ": ", error.what()));
+        }
+    }
+    // The choices stand in the order of the levels.
+    const auto levels = split(setting::log_level.info().choices, '|');
+    logging::set_level(static_cast<logging::Level>(
+        std::ranges::find(levels, settings.text(setting::log_level)) - levels.begin()));
+    for (const Property& property : properties) {
+        if (const auto warning = unused_setting_warning(property.name)) {
+            logging::warn(property.place, ": ", *warning);
+        }
+    }
+    return settings;
+}
+
+/// Each client, broker connection and state file takes one, and the usual soft limit is 1024.
+void allow_more_open_files() {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+void start_patiently(Server& server) {
+    while (true) {
+        try {
+            server.start();
+            return;
+        } catch (const Unavailable& error) {
+            logging::warn("cannot start yet, and will try again: ", error.what());
+            std::this_thread::sleep_for(std::chrono::seconds(1));
+        }
+    }
+}
+
+}  // namespace
+
+int serve(const std::string& config_path) {
+    enum class Phase : uint8_t { Starting, Serving, Stopping };
+    std::atomic<Phase> phase = Phase::Starting;
+    const StopSignals signals([&](int) {
+        // Starting may be waiting for a broker, and is safe to abandon at any point.
+        if (phase.exchange(Phase::Stopping) == Phase::Starting) {
+            std::_Exit(0);
+        }
+        phase.notify_one();
+    });
+    // A client that hangs up is no reason to die.
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    allow_more_open_files();
+
+    const Settings settings = load_settings(config_path);
+    // In this order they are destroyed safely, and a port in use is found before a folder is made.
+    std::unique_ptr<Server> server;
+    std::unique_ptr<net::Handler> api;
+    net::HttpServer http(settings.text(setting::listeners));
+    server = open_server(settings);
+    api = rest::make_api(*server);
+    http.start(*api);
+    start_patiently(*server);
+    if (phase.exchange(Phase::Serving) == Phase::Starting) {
+        logging::info("weir ", version(), " is listening on ", join(http.urls(), " and "));
+        phase.wait(Phase::Serving);
+    }
+
+    logging::info("committing and stopping");
+    server->stop();
+    http.stop();
+    return 0;
+}
+
+}  // namespace weir

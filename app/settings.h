@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/settings.h"
+
+namespace weir::setting {
+
+inline const Setting listeners(
+    SettingKind::Text,
+    {.name = "listeners",
+     .fallback = "http://127.0.0.1:8088",
+     .help = "The URLs on which the REST API is served, with commas between. It has no "
+             "authentication, so anyone who can reach it can run statements."});
+
+inline const Setting log_level(SettingKind::Text,
+                               {.name = "weir.log.level",
+                                .fallback = "info",
+                                .help = "The least that is logged, on standard error.",
+                                .choices = "debug|info|warn|error|off"});
+
+}  // namespace weir::setting

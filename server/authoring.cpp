@@ -1,0 +1,164 @@
+#include "server/authoring.h"
+
+#include "core/log.h"
+#include "server/random.h"
+#include "server/settings.h"
+
+namespace weir {
+namespace {
+
+/// A command as its author has planned it.
+struct Draft {
+    CommandRecord record;
+    Settings settings;
+    Command command;
+};
+
+void check_policy(const Node& node, const Command& command) {
+    if (command.create_topic) {
+        node.refuse_internal(command.create_topic->name);
+    }
+    if (command.delete_topic) {
+        node.refuse_internal(*command.delete_topic);
+    }
+    if (!command.start) {
+        return;
+    }
+    if (const auto* write = std::get_if<plan::WriteTopic>(&command.start->root->action)) {
+        node.refuse_internal(write->topic.name);
+    }
+    const int64_t limit = node.settings.number(setting::max_persistent_queries);
+    if (!command.replaces && std::ssize(command.catalog.queries()) > limit) {
+        throw Error(concat("the setting ", setting::max_persistent_queries.info().name, " allows ",
+                           limit, " persistent queries. TERMINATE one, or raise the limit."));
+    }
+}
+
+/// Plans under the settings as the record holds them, so that a replay cannot differ.
+Draft draft_command(const Node& node, const Deployment& deployment,
+                    const PreparedStatement& prepared, const TopicLookup& find_topic) {
+    Draft draft{.record = {.base = deployment.last_command,
+                           .token = random_id(),
+                           .statement = prepared.statement.text}};
+    record_settings(draft.record, node.settings, prepared.session->overrides);
+    draft.settings = recorded_settings(draft.record, node.settings);
+    const auto record_topic = [&](const std::string& name) {
+        auto& topics = draft.record.topics;
+        return topics.contains(name) ? topics[name] : topics[name] = find_topic(name);
+    };
+    draft.command =
+        plan_change(prepared.statement, {deployment.catalog, draft.settings, record_topic});
+    check_policy(node, draft.command);
+    if (draft.command.start) {
+        draft.record.query = {.id = draft.command.start->id, .incarnation = random_id()};
+    }
+    return draft;
+}
+
+/// Fixes where the query starts before it is logged, so that it misses no row that follows.
+void prepare_query(Node& node, const Deployment& deployment, const Draft& draft,
+                   CommandRecord::Query& query) {
+    const auto& root = draft.command.start->root;
+    if (draft.command.replaces) {
+        const QuerySpec& old = *deployment.queries.at(query.id).spec;
+        query.incarnation = old.incarnation;
+        query.start = old.start;
+    }
+    query.start.merge(resolve_start(node.broker, *root, draft.settings));
+    node.engine->prepare({query.id, query.incarnation, root, draft.settings, query.start});
+}
+
+void delete_topic(Broker& broker, const std::string& topic) {
+    const std::string outcome =
+        concat("the stream or table is dropped, but its topic ", topic, " could not be deleted: ");
+    try {
+        broker.delete_topic(topic);
+    } catch (const Unavailable& error) {
+        throw Unavailable(outcome + error.what());
+    } catch (const Error& error) {
+        throw Error(outcome + error.what());
+    }
+}
+
+/// None if another server changed the deployment or the topics first.
+std::optional<rest::Entity> attempt_command(Node& node, const PreparedStatement& prepared) {
+    const auto before = node.commands.latest();
+    Draft draft = draft_command(node, *before, prepared, [&](const std::string& name) {
+        return node.broker.find_topic(name);
+    });
+    const Command& command = draft.command;
+    rest::Entity entity{.statement = prepared.statement.text};
+    if (!command.changes_anything) {
+        // As in ksqlDB, a CREATE with nothing to do is a warning, and a DROP still a success.
+        const bool drops = prepared.statement.as<ast::DropSource>() != nullptr ||
+                           prepared.statement.as<ast::DropType>() != nullptr;
+        entity.result = rest::Notice{command.message};
+        if (drops) {
+            entity.result =
+                rest::CommandStatus{command.id, command.message, "", before->last_command};
+        }
+        return entity;
+    }
+    if (command.create_topic && !node.broker.create_topic(*command.create_topic)) {
+        return std::nullopt;
+    }
+    if (draft.record.query) {
+        prepare_query(node, *before, draft, *draft.record.query);
+    }
+    const Deployment after =
+        advance(*before, prepared.statement, command, draft.record, draft.settings);
+    const std::optional<int64_t> offset = node.commands.append(draft.record);
+    if (!offset) {
+        if (command.start && !command.replaces &&
+            !node.commands.current()->queries.contains(command.start->id)) {
+            clean_up_ended(*node.engine, after, *before);
+        }
+        return std::nullopt;
+    }
+    logging::info("command ", *offset, " (", command.id, "): ", command.message);
+    entity.result = rest::CommandStatus{command.id, command.message,
+                                        command.start ? command.start->id : "", *offset};
+    entity.warnings = clean_up_ended(*node.engine, *before, after);
+    if (command.delete_topic) {
+        delete_topic(node.broker, *command.delete_topic);
+    }
+    return entity;
+}
+
+}  // namespace
+
+rest::Entity run_command(Node& node, const PreparedStatement& prepared) {
+    constexpr int max_attempts = 100;
+    const std::scoped_lock lock(node.authoring);
+    for (int attempt = 0; attempt < max_attempts; ++attempt) {
+        if (auto entity = attempt_command(node, prepared)) {
+            return std::move(*entity);
+        }
+    }
+    throw Unavailable(concat("the statement was not run: in ", max_attempts,
+                             " attempts, another "
+                             "server's statement or a change of topics always came first."));
+}
+
+void Rehearsal::run(const PreparedStatement& prepared) {
+    const Draft draft = draft_command(node_, deployment_, prepared,
+                                      [this](const std::string& name) { return find_topic(name); });
+    if (!draft.command.changes_anything) {
+        return;
+    }
+    if (const auto& created = draft.command.create_topic) {
+        topics_[created->name] = {created->name, created->partitions,
+                                  created->replicas.value_or(1)};
+    }
+    if (const auto& deleted = draft.command.delete_topic) {
+        topics_[*deleted].reset();
+    }
+    deployment_ = advance(std::move(deployment_), prepared.statement, draft.command, draft.record,
+                          draft.settings);
+}
+
+std::optional<TopicInfo> Rehearsal::find_topic(const std::string& name) {
+    return topics_.contains(name) ? topics_[name] : topics_[name] = node_.broker.find_topic(name);
+}
+
+}  // namespace weir

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "rest/entity.h"
+#include "server/node.h"
+#include "server/session.h"
+
+// Takes a statement that changes something from its plan to the command log.
+namespace weir {
+
+/// Plans the command against the latest deployment, creates its topics, logs it, and returns once
+/// this server has applied it.
+rest::Entity run_command(Node& node, const PreparedStatement& prepared);
+
+/// A dry run of commands, each seeing the effects of those before it. It changes nothing.
+class Rehearsal {
+public:
+    Rehearsal(Node& node, Deployment start) : node_(node), deployment_(std::move(start)) {}
+
+    /// Throws what `run_command` would, as far as planning can tell.
+    void run(const PreparedStatement& prepared);
+
+    const Deployment& deployment() const { return deployment_; }
+    std::optional<TopicInfo> find_topic(const std::string& name);
+
+private:
+    Node& node_;
+    Deployment deployment_;
+    std::map<std::string, std::optional<TopicInfo>> topics_;
+};
+
+}  // namespace weir

@@ -1,0 +1,72 @@
+#include "server/identity.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <filesystem>
+
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "server/settings.h"
+
+namespace weir {
+namespace {
+
+std::filesystem::path data_folder(const Settings& settings) {
+    const std::string given = settings.text(setting::data_dir);
+    if (given.empty()) {
+        throw Error(concat("the setting ", setting::data_dir.info().name, " cannot be empty"));
+    }
+    return std::filesystem::absolute(given).lexically_normal();
+}
+
+/// FNV-1a, which unlike std::hash is the same in every build.
+uint64_t stable_hash(std::string_view text) {
+    uint64_t hash = 0xCBF29CE484222325U;
+    for (const unsigned char byte : text) {
+        hash = (hash ^ byte) * 0x100000001B3U;
+    }
+    return hash;
+}
+
+/// These names become parts of the names of topics, groups and folders.
+std::string checked_name(const Settings& settings, const Setting& setting) {
+    std::string name = settings.text(setting);
+    const auto allowed = [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-';
+    };
+    if (!std::ranges::all_of(name, allowed)) {
+        throw Error(concat("the setting ", setting.info().name,
+                           " takes letters, digits, '.', '_' and '-', not '", name, "'"));
+    }
+    return name;
+}
+
+}  // namespace
+
+std::string log_folder(const Settings& settings) {
+    return data_folder(settings) / "log";
+}
+
+std::string state_folder(const Settings& settings) {
+    const std::string service = checked_name(settings, setting::service_id);
+    const std::filesystem::path given = settings.text(setting::state_dir);
+    // That folder is often shared with Kafka Streams applications and other services.
+    return given.empty() ? data_folder(settings) / "state" : given / ("weir-" + service);
+}
+
+std::string node_name(const Settings& settings) {
+    if (std::string given = checked_name(settings, setting::node_id); !given.empty()) {
+        return given;
+    }
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    const uint64_t hash = stable_hash(concat(host.data(), ":", log_folder(settings)));
+    std::array<char, 16> digits{};
+    return {digits.data(), std::to_chars(digits.begin(), digits.end(), hash, 16).ptr};
+}
+
+}  // namespace weir

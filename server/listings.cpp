@@ -1,0 +1,171 @@
+#include "server/listings.h"
+
+#include <algorithm>
+#include <array>
+
+#include "broker/settings.h"
+#include "core/text.h"
+#include "functions/builtins.h"
+#include "functions/registry.h"
+#include "server/descriptions.h"
+#include "server/settings.h"
+
+namespace weir {
+namespace {
+
+using What = ast::Show::What;
+
+rest::SourceList list_sources(Node& node, const Deployment& deployment, const ast::Show& show) {
+    rest::SourceList list{
+        .of_tables = show.what == What::Tables || show.what == What::TableDescriptions,
+        .described = show.extended || (show.what != What::Streams && show.what != What::Tables),
+        .extended = show.extended};
+    const Detail described = show.extended ? Detail::Extended : Detail::Full;
+    for (const auto& [name, source] : deployment.catalog.sources()) {
+        if (source->is_table == list.of_tables) {
+            list.sources.push_back(describe_source(node, deployment, *source,
+                                                   list.described ? described : Detail::Brief));
+        }
+    }
+    return list;
+}
+
+rest::QueryList list_queries(Node& node, const Deployment& deployment, bool extended) {
+    rest::QueryList list{.extended = extended};
+    for (const auto& [id, query] : deployment.catalog.queries()) {
+        list.queries.push_back(
+            describe_query(node, deployment, *query, extended ? Detail::Extended : Detail::Full));
+    }
+    for (const auto& query : node.transients.push_queries()) {
+        list.queries.push_back(describe_query(node, query));
+    }
+    return list;
+}
+
+/// Those that ksqlDB hides, and weir's own.
+bool is_hidden(const Node& node, const std::string& topic) {
+    static constexpr auto prefixes =
+        std::to_array<std::string_view>({"_weir-", "_confluent", "__"});
+    static constexpr auto names = std::to_array<std::string_view>(
+        {"_schemas", "connect-configs", "connect-offsets", "connect-status", "connect-statuses"});
+    return node.is_internal(topic) || std::ranges::find(names, topic) != names.end() ||
+           std::ranges::any_of(prefixes, [&](auto prefix) { return topic.starts_with(prefix); });
+}
+
+rest::TopicList list_topics(Node& node, const Catalog& catalog, const ast::Show& show) {
+    std::map<std::string, int32_t> readers;
+    for (const auto& [name, source] : catalog.sources()) {
+        readers[source->topic.name] += static_cast<int32_t>(catalog.readers_of(name).size());
+    }
+    rest::TopicList list{.extended = show.extended};
+    for (const TopicInfo& topic : node.broker.list_topics()) {
+        if (show.what == What::AllTopics || !is_hidden(node, topic.name)) {
+            list.topics.push_back(
+                {topic.name, topic.partitions, topic.replicas, readers[topic.name]});
+        }
+    }
+    std::ranges::sort(list.topics, {}, &rest::TopicList::Topic::name);
+    return list;
+}
+
+rest::PropertyList list_properties(const Session& session) {
+    const auto shown = [](std::string_view name, const std::string& value) {
+        return !value.empty() && is_secret(name, value) ? "[hidden]" : value;
+    };
+    rest::PropertyList list;
+    for (const Setting* setting : Setting::all()) {
+        const SettingInfo& info = setting->info();
+        list.properties.push_back({.name = std::string(info.name),
+                                   .value = shown(info.name, session.settings.text(*setting)),
+                                   .editable = info.scope == SettingScope::Query,
+                                   .is_default = !session.settings.is_set(*setting),
+                                   .overridden = session.overrides.is_set(*setting)});
+    }
+    for (const auto& [name, value] : session.settings.given()) {
+        if (Setting::find(name) == nullptr && is_kafka_client_setting(name)) {
+            list.properties.push_back({.name = name, .value = shown(name, value)});
+        }
+    }
+    return list;
+}
+
+rest::FunctionKind rest_kind(FunctionKind kind) {
+    if (kind == FunctionKind::Aggregate) {
+        return rest::FunctionKind::Aggregate;
+    }
+    return kind == FunctionKind::Table ? rest::FunctionKind::Table : rest::FunctionKind::Scalar;
+}
+
+rest::FunctionList list_functions() {
+    rest::FunctionList list;
+    for (const FunctionInfo* function : builtin_functions().all()) {
+        list.functions.push_back({function->name, rest_kind(function->kind), function->category});
+    }
+    return list;
+}
+
+rest::TypeList list_types(const Catalog& catalog) {
+    rest::TypeList list;
+    for (const auto& [name, type] : catalog.types()) {
+        list.types.push_back({name, *type});
+    }
+    return list;
+}
+
+}  // namespace
+
+EntityResult show(Node& node, const Deployment& deployment, const ast::Show& statement,
+                  const Session& session) {
+    switch (statement.what) {
+        case What::Streams:
+        case What::Tables:
+        case What::StreamDescriptions:
+        case What::TableDescriptions:
+            return list_sources(node, deployment, statement);
+        case What::Topics:
+        case What::AllTopics:
+            return list_topics(node, deployment.catalog, statement);
+        case What::Queries:
+            return list_queries(node, deployment, statement.extended);
+        case What::Functions:
+            return list_functions();
+        case What::Properties:
+            return list_properties(session);
+        case What::Types:
+            return list_types(deployment.catalog);
+        case What::Variables:
+            return rest::VariableList{session.variables};
+        default:
+            refuse_connectors({});
+    }
+}
+
+rest::FunctionDescription describe_function(const ast::Name& name) {
+    const FunctionInfo* function = builtin_functions().find(name.text);
+    if (function == nullptr || function->kind == FunctionKind::Operator) {
+        std::vector<std::string> names;
+        for (const FunctionInfo* other : builtin_functions().all()) {
+            names.push_back(other->name);
+        }
+        throw SqlError(name.span, concat("there is no function ", name.text, ".",
+                                         did_you_mean(name.text, names)));
+    }
+    rest::FunctionDescription result{function->name, rest_kind(function->kind),
+                                     function->overloads.front().description};
+    for (const Overload& overload : function->overloads) {
+        auto& variation = result.variations.emplace_back();
+        for (const Parameter& parameter : overload.signature.parameters) {
+            variation.arguments.push_back(
+                {parameter.name, parameter.type.to_string(), parameter.variadic});
+        }
+        variation.return_type = overload.signature.result.to_string();
+        variation.description = overload.description;
+    }
+    return result;
+}
+
+void refuse_connectors(Span span) {
+    throw SqlError(span, "weir does not manage connectors. Use Kafka Connect's own REST API.");
+}
+
+}  // namespace weir

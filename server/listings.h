@@ -1,0 +1,20 @@
+#pragma once
+
+#include "rest/entity.h"
+#include "server/node.h"
+#include "server/session.h"
+
+namespace weir {
+
+using EntityResult = decltype(rest::Entity::result);
+
+EntityResult show(Node& node, const Deployment& deployment, const ast::Show& statement,
+                  const Session& session);
+
+/// Throws SqlError, with the nearest name, if there is no such function.
+rest::FunctionDescription describe_function(const ast::Name& name);
+
+/// Throws SqlError for a statement about connectors.
+[[noreturn]] void refuse_connectors(Span span);
+
+}  // namespace weir

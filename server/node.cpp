@@ -1,0 +1,27 @@
+#include "server/node.h"
+
+#include "core/text.h"
+
+namespace weir {
+
+Node::Node(const Settings& settings, Broker& broker, StateDatabase& state, TopicWriter& writer,
+           const std::string& name, std::stop_token stopping)
+    : settings(settings),
+      broker(broker),
+      writer(writer),
+      stopping(std::move(stopping)),
+      engine(make_engine(broker, state, system_clock(), settings, name)),
+      commands(broker, writer, *engine, settings),
+      transients(broker, *engine, settings) {}
+
+bool Node::is_internal(const std::string& topic) const {
+    return topic.starts_with(internal_prefix(settings) + "-");
+}
+
+void Node::refuse_internal(const std::string& topic) const {
+    if (is_internal(topic)) {
+        throw Error(concat("the topic ", topic, " is one of weir's own, and can only be read."));
+    }
+}
+
+}  // namespace weir

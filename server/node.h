@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <stop_token>
+#include <string>
+
+#include "broker/broker.h"
+#include "runtime/engine.h"
+#include "server/command_log.h"
+#include "server/topic_writer.h"
+#include "server/transient_queries.h"
+
+namespace weir {
+
+/// The parts of a server that has started, which requests work on. Any thread may use them.
+struct Node {
+    /// Throws Unavailable while the broker is down. The arguments outlive the node.
+    Node(const Settings& settings, Broker& broker, StateDatabase& state, TopicWriter& writer,
+         const std::string& name, std::stop_token stopping);
+
+    /// Throws Error for a topic of weir's own, which a user's write or deletion would corrupt.
+    void refuse_internal(const std::string& topic) const;
+    bool is_internal(const std::string& topic) const;
+
+    const Settings& settings;
+    Broker& broker;
+    TopicWriter& writer;
+    /// Ends what would otherwise wait for long.
+    std::stop_token stopping;
+    std::unique_ptr<Engine> engine;
+    CommandLog commands;
+    TransientQueries transients;
+    /// Held from planning a command to the end of its effects.
+    std::mutex authoring;
+    /// How many PRINT statements are running.
+    std::atomic<int> prints = 0;
+};
+
+}  // namespace weir

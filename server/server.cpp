@@ -1,0 +1,243 @@
+#include "server/server.h"
+
+#include <atomic>
+#include <set>
+
+#include "broker/open.h"
+#include "broker/read_range.h"
+#include "broker/settings.h"
+#include "core/log.h"
+#include "server/identity.h"
+#include "server/node.h"
+#include "server/print_topic.h"
+#include "server/session.h"
+#include "server/settings.h"
+#include "server/statements.h"
+#include "server/version.h"
+#include "state/open.h"
+#include "state/settings.h"
+
+namespace weir {
+namespace {
+
+using rest::ErrorCode;
+using rest::StatementError;
+
+std::vector<rest::TopicRecord> rest_records(std::span<const Record> records, Partition partition) {
+    std::vector<rest::TopicRecord> result;
+    result.reserve(records.size());
+    for (const Record& record : records) {
+        result.push_back(
+            {record.key, record.value, record.timestamp, number(partition), number(record.offset)});
+        for (const Header& header : record.headers) {
+            result.back().headers.push_back({header.key, header.value});
+        }
+    }
+    return result;
+}
+
+class LocalServer final : public Server {
+public:
+    LocalServer(Settings settings, const ServerOptions& options)
+        : settings_(std::move(settings)),
+          options_(options),
+          name_(node_name(settings_)),
+          broker_(open_broker(settings_, log_folder(settings_), system_clock())),
+          state_(open_state_database(
+              state_folder(settings_),
+              {.memory_bytes = static_cast<size_t>(settings_.number(setting::state_memory))})),
+          writer_(*broker_, *options.record_clock),
+          not_ready_(concat("it is starting, on ", broker_->name(), ".")) {}
+
+    void start() override {
+        try {
+            node_ = std::make_unique<Node>(settings_, *broker_, *state_, writer_, name_,
+                                           stopping_.get_token());
+        } catch (const Error& error) {
+            const std::scoped_lock lock(mutex_);
+            not_ready_ = error.what();
+            throw;
+        }
+        ready_ = true;
+        logging::info("service ", settings_.text(setting::service_id), " runs ",
+                      catalog().queries().size(), " queries on ", broker_->name(), ", as node ",
+                      name_);
+    }
+
+    void stop() override {
+        stopping_.request_stop();
+        if (ready_) {
+            node_->transients.terminate_all();
+        }
+    }
+
+    Catalog catalog() override { return node().commands.current()->catalog; }
+
+    void execute(const rest::SqlRequest& request, std::vector<rest::Entity>& entities) override {
+        const PreparedRequest prepared = prepare(request);
+        execute_statements(node(), request.sql, prepared, entities);
+    }
+
+    void query(const rest::SqlRequest& request, const rest::OpenSink& open) override {
+        const PreparedRequest prepared = prepare(request);
+        if (prepared.statements.size() != 1) {
+            throw StatementError(ErrorCode::BadStatement,
+                                 concat("a request to this route holds one SELECT or PRINT, not ",
+                                        prepared.statements.size(), " statements."),
+                                 request.sql);
+        }
+        const PreparedStatement& only = prepared.statements.front();
+        try {
+            run_query(only, open);
+        } catch (const Error&) {
+            blame_statement(request.sql, only.origin, only.statement.text);
+        }
+    }
+
+    bool create_topic(const std::string& topic, int32_t partitions) override {
+        node().refuse_internal(topic);
+        return broker_->create_topic({.name = topic, .partitions = partitions});
+    }
+
+    void write_records(const std::string& topic,
+                       std::span<const rest::TopicRecord> records) override {
+        node().refuse_internal(topic);
+        writer_.write(writer_.target(topic), records);
+    }
+
+    void read_records(const std::string& topic, const rest::RecordReader& reader) override {
+        Offsets positions;
+        read_from(topic, positions, reader);
+    }
+
+    void read_from(const std::string& topic, Offsets& positions,
+                   const rest::RecordReader& reader) override {
+        Broker& broker = node().broker;
+        const auto partitions = partitions_of(topic, require_topic(broker, topic).partitions);
+        const Offsets ends = broker.end_offsets(partitions);
+        RangeReader ranges(broker);
+        for (const TopicPartition& where : partitions) {
+            const auto visit = [&](std::span<const Record> records, Offset next) {
+                positions[where] = next;
+                return records.empty() || reader(rest_records(records, where.partition));
+            };
+            const auto from =
+                positions.contains(where) ? std::optional(positions[where]) : std::nullopt;
+            if (!ranges.read({where, from, ends.at(where)}, visit, stopping_.get_token())) {
+                node();  // Throws if it was the server that stopped, rather than the reader.
+                return;
+            }
+        }
+    }
+
+    void sync() override {
+        // Another server may have started a query that this one is to run a part of.
+        node().commands.latest();
+        node().engine->sync();
+    }
+
+    rest::ServerInfo info() override {
+        node();
+        const std::string kafka = settings_.text(setting::bootstrap_servers);
+        return {version(), settings_.text(setting::service_id), kafka.empty() ? "embedded" : kafka};
+    }
+
+    std::vector<rest::HealthCheck> health() override {
+        std::string own;
+        std::string broker;
+        std::string commands;
+        try {
+            commands = node().commands.problem();
+        } catch (const Unavailable& error) {
+            own = commands = error.what();
+        }
+        try {
+            const std::string topic = command_topic(settings_);
+            const TopicPartition where{topic, Partition{0}};
+            if (broker_->find_topic(topic)) {
+                broker_->end_offsets({&where, 1});
+            } else if (commands.empty()) {
+                commands = concat("the command topic ", topic, " has been deleted.");
+            }
+        } catch (const Error& error) {
+            broker = error.what();
+        }
+        return {{"metastore", own}, {"kafka", broker}, {"commandRunner", commands}};
+    }
+
+private:
+    Node& node() {
+        if (stopping_.stop_requested()) {
+            throw Unavailable("the server is stopping.");
+        }
+        if (!ready_) {
+            const std::scoped_lock lock(mutex_);
+            throw Unavailable(concat("the server is not ready: ", not_ready_));
+        }
+        return *node_;
+    }
+
+    PreparedRequest prepare(const rest::SqlRequest& request) {
+        CommandLog& commands = node().commands;
+        const std::chrono::milliseconds longest(settings_.number(setting::command_timeout));
+        if (request.after_command && !commands.await(*request.after_command, longest)) {
+            throw StatementError(
+                ErrorCode::CommandTimeout,
+                concat("this server has not reached command ", *request.after_command, " within ",
+                       longest.count(), " ms."));
+        }
+        PreparedRequest prepared = prepare_request(request, settings_);
+        for (const std::string& warning : prepared.warnings) {
+            warn_once(warning);
+        }
+        return prepared;
+    }
+
+    /// Clients send the same properties with every request.
+    void warn_once(const std::string& warning) {
+        constexpr size_t max_warnings = 200;
+        const std::scoped_lock lock(mutex_);
+        if (warned_.size() < max_warnings &&
+            warned_.insert(std::hash<std::string>()(warning)).second) {
+            logging::warn("in a request: ", warning);
+        }
+    }
+
+    void run_query(const PreparedStatement& prepared, const rest::OpenSink& open) {
+        if (const auto* print = prepared.statement.as<ast::Print>()) {
+            print_topic(node(), *print, options_.follows, open);
+            return;
+        }
+        const auto* select = prepared.statement.as<ast::Query>();
+        if (select == nullptr) {
+            throw SqlError(prepared.statement.span,
+                           "this route runs SELECT and PRINT. Send other statements to /ksql.");
+        }
+        const TransientQuery query = plan_query(*select, {catalog(), prepared.session->settings});
+        node().transients.run(query, prepared,
+                              options_.follows ? TransientMode::Follow : TransientMode::CatchUp,
+                              open);
+    }
+
+    Settings settings_;
+    ServerOptions options_;
+    std::string name_;
+    std::unique_ptr<Broker> broker_;
+    std::unique_ptr<StateDatabase> state_;
+    TopicWriter writer_;
+    std::stop_source stopping_;
+    std::unique_ptr<Node> node_;
+    std::atomic<bool> ready_ = false;
+
+    std::mutex mutex_;
+    std::string not_ready_;
+    std::set<size_t> warned_;
+};
+
+}  // namespace
+
+std::unique_ptr<Server> open_server(const Settings& settings, const ServerOptions& options) {
+    return std::make_unique<LocalServer>(settings, options);
+}
+
+}  // namespace weir

@@ -1,0 +1,126 @@
+#include "server/session.h"
+
+#include "broker/settings.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "parser/parser.h"
+#include "server/settings.h"
+
+namespace weir {
+namespace {
+
+/// Returns a warning if the setting has no effect.
+std::optional<std::string> override_setting(Settings& overrides, const Settings& server,
+                                            std::string_view name, std::string_view value) {
+    const Setting* setting = Setting::find(name);
+    if (setting == nullptr) {
+        if (is_kafka_client_setting(name)) {
+            return concat("Queries share their Kafka clients, so ", name,
+                          " is ignored here. Set it in the server's configuration.");
+        }
+        return unused_setting_warning(name);
+    }
+    if (setting->info().scope == SettingScope::Query) {
+        overrides.set(name, value);
+    } else if (!equals_ignoring_case(value, server.text(*setting))) {
+        throw Error(concat("the setting ", name,
+                           " can be changed only in the server's "
+                           "configuration."));
+    }
+    return std::nullopt;
+}
+
+Settings without(const Settings& settings, const Setting* removed) {
+    Settings rest;
+    for (const auto& [name, value] : settings.given()) {
+        if (removed == nullptr || name != removed->info().name) {
+            rest.set(name, value);
+        }
+    }
+    return rest;
+}
+
+/// Gives `prepared` the session that its statement leaves behind.
+void update_session(PreparedStatement& prepared, const Settings& server) {
+    const auto* set = prepared.statement.as<ast::SetProperty>();
+    const auto* define = prepared.statement.as<ast::DefineVariable>();
+    if (set == nullptr && define == nullptr) {
+        return;
+    }
+    Session next = *prepared.session;
+    if (define != nullptr && define->value) {
+        define_variable(next.variables, define->name, *define->value);
+    } else if (define != nullptr) {
+        undefine_variable(next.variables, define->name);
+    } else if (set->value) {
+        prepared.warning = override_setting(next.overrides, server, set->name, *set->value);
+    } else {
+        next.overrides = without(next.overrides, Setting::find(set->name));
+    }
+    next.settings = server.with(next.overrides);
+    prepared.session = std::make_shared<const Session>(std::move(next));
+}
+
+}  // namespace
+
+PreparedRequest prepare_request(const rest::SqlRequest& request, const Settings& server) {
+    PreparedRequest prepared;
+    Session first;
+    for (const auto& [name, value] : request.properties) {
+        if (auto warning = override_setting(first.overrides, server, name, value)) {
+            prepared.warnings.push_back(std::move(*warning));
+        }
+    }
+    for (const auto& [name, value] : request.variables) {
+        define_variable(first.variables, name, value);
+    }
+    first.settings = server.with(first.overrides);
+    auto session = std::make_shared<const Session>(std::move(first));
+
+    Script script = split_script(request.sql);
+    if (script.unfinished.length > 0) {
+        script.statements.push_back(script.unfinished);
+    }
+    for (const Span origin : script.statements) {
+        std::string text(text_of(request.sql, origin));
+        try {
+            if (session->settings.flag(setting::variable_substitution)) {
+                text = substitute_variables(text, session->variables);
+            }
+            if (!utf8::is_valid(text)) {
+                throw SqlError({}, "this statement is not valid UTF-8.");
+            }
+            PreparedStatement next{parse_statement(text), session, origin};
+            update_session(next, server);
+            session = next.session;
+            prepared.statements.push_back(std::move(next));
+        } catch (const Error&) {
+            blame_statement(request.sql, origin, text);
+        }
+    }
+    return prepared;
+}
+
+void blame_statement(std::string_view sql, Span origin, const std::string& statement) {
+    using rest::ErrorCode;
+    using rest::StatementError;
+    try {
+        throw;
+    } catch (const SqlError& error) {
+        const SqlError moved({error.span().offset + origin.offset, error.span().length},
+                             error.what());
+        const std::string whole = concat(sql.substr(0, origin.offset), statement,
+                                         sql.substr(origin.offset + origin.length));
+        throw StatementError(ErrorCode::BadStatement, moved.render(whole), statement);
+    } catch (const StatementError& error) {
+        throw StatementError(error.code(), error.what(), statement);
+    } catch (const Unavailable&) {
+        throw;
+    } catch (const StorageError&) {
+        throw;
+    } catch (const Error& error) {
+        throw StatementError(ErrorCode::BadStatement, error.what(), statement);
+    }
+}
+
+}  // namespace weir

@@ -1,0 +1,43 @@
+#include "server/settings.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "broker/settings.h"
+#include "core/text.h"
+
+namespace weir {
+
+std::optional<std::string> unused_setting_warning(std::string_view name) {
+    if (Setting::find(name) != nullptr || is_kafka_client_setting(name)) {
+        return std::nullopt;
+    }
+    constexpr std::string_view optional_prefix = "ksql.streams.";
+    std::vector<std::string> names;
+    for (const Setting* setting : Setting::all()) {
+        std::string_view known = setting->info().name;
+        if (known.starts_with(optional_prefix) && !name.starts_with(optional_prefix)) {
+            known.remove_prefix(optional_prefix.size());
+        }
+        // Names share long prefixes, so a much longer or shorter one is near only by accident.
+        if (known.size() + 2 >= name.size() && name.size() + 2 >= known.size()) {
+            names.emplace_back(known);
+        }
+    }
+    return concat("The setting ", name, " means nothing to weir, and is ignored.",
+                  did_you_mean(name, names));
+}
+
+bool is_secret(std::string_view name, std::string_view value) {
+    static constexpr auto marks = std::to_array<std::string_view>(
+        {"password", "secret", "jaas", "token", "credential", "user.info", "key.pem",
+         "keystore.key", "api.key", "oauthbearer.config"});
+    const std::string lower = to_lower(name);
+    const size_t scheme = value.find("://");
+    return (scheme != std::string_view::npos &&
+            value.find('@', scheme) != std::string_view::npos) ||
+           std::ranges::any_of(marks, [&](auto mark) { return lower.find(mark) != lower.npos; });
+}
+
+}  // namespace weir

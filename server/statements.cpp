@@ -1,0 +1,205 @@
+#include "server/statements.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "server/assert_topic.h"
+#include "server/authoring.h"
+#include "server/descriptions.h"
+#include "server/insert_values.h"
+#include "server/listings.h"
+
+namespace weir {
+namespace {
+
+using rest::ErrorCode;
+using rest::StatementError;
+
+bool is_about_connectors(const ast::Statement& statement) {
+    const auto* show = statement.as<ast::Show>();
+    const auto* describe = statement.as<ast::Describe>();
+    return statement.as<ast::CreateConnector>() != nullptr ||
+           statement.as<ast::DropConnector>() != nullptr ||
+           (show != nullptr && show->what >= ast::Show::What::Connectors) ||
+           (describe != nullptr && describe->what == ast::Describe::What::Connector);
+}
+
+/// Throws for a statement that never runs here, whatever has come before it.
+void refuse_unsupported(const ast::Statement& statement) {
+    if (statement.as<ast::Query>() != nullptr || statement.as<ast::Print>() != nullptr) {
+        throw StatementError(ErrorCode::QueryEndpoint,
+                             "SELECT and PRINT go to the /query route, one in each request.");
+    }
+    if (is_about_connectors(statement)) {
+        refuse_connectors(statement.span);
+    }
+    if (statement.as<ast::AssertSchema>() != nullptr) {
+        throw StatementError(ErrorCode::NoSchemaRegistry,
+                             "ASSERT SCHEMA needs a Schema Registry, which weir does not support.");
+    }
+    if (statement.as<ast::RunScript>() != nullptr) {
+        throw SqlError(statement.span,
+                       "RUN SCRIPT is for the CLI, which reads the file. Send the "
+                       "server the statements themselves.");
+    }
+    if (statement.as<ast::AlterSystem>() != nullptr) {
+        throw SqlError(statement.span,
+                       "weir has no ALTER SYSTEM. Use SET, or change the server's "
+                       "configuration and restart it.");
+    }
+    if (statement.as<ast::AssertValues>() != nullptr ||
+        statement.as<ast::AssertSource>() != nullptr) {
+        throw SqlError(statement.span, "this kind of ASSERT runs only under `weir test`.");
+    }
+}
+
+/// The id in a TERMINATE that names one query, or null.
+const ast::Name* terminated_id(const ast::Statement& statement) {
+    const auto* control = statement.as<ast::ControlQuery>();
+    const bool named = control != nullptr && control->query_id &&
+                       control->action == ast::ControlQuery::Action::Terminate;
+    return named ? &*control->query_id : nullptr;
+}
+
+void rehearse(Node& node, Rehearsal& rehearsal, const PreparedStatement& prepared) {
+    const ast::Statement& statement = prepared.statement;
+    const Catalog& catalog = rehearsal.deployment().catalog;
+    const PlanContext context{catalog, prepared.session->settings,
+                              [&](const std::string& name) { return rehearsal.find_topic(name); }};
+    if (const ast::Name* id = terminated_id(statement)) {
+        const auto has_id = [&](const auto& push) {
+            return equals_ignoring_case(push.id, id->text);
+        };
+        if (std::ranges::any_of(node.transients.push_queries(), has_id)) {
+            return;
+        }
+    }
+    if (is_command(statement)) {
+        rehearsal.run(prepared);
+    } else if (const auto* insert = statement.as<ast::InsertValues>()) {
+        node.refuse_internal(make_record(*insert, context).topic);
+    } else if (const auto* explained = statement.as<ast::Explain>()) {
+        explain_query(node, rehearsal.deployment(), *explained, context);
+    } else if (const auto* describe = statement.as<ast::Describe>()) {
+        if (describe->what == ast::Describe::What::Function) {
+            describe_function(describe->name);
+        } else {
+            resolve_source(catalog, describe->name);
+        }
+    }
+}
+
+/// Runs the statements of one request.
+class Execution {
+public:
+    explicit Execution(Node& node) : node_(node) {}
+
+    std::optional<rest::Entity> run(const PreparedStatement& prepared) {
+        const ast::Statement& statement = prepared.statement;
+        if (const ast::Name* id = terminated_id(statement);
+            id != nullptr && node_.transients.terminate(id->text)) {
+            return rest::Entity{statement.text,
+                                rest::CommandStatus{concat("terminate/", id->text, "/execute"),
+                                                    "Query terminated."}};
+        }
+        if (is_command(statement)) {
+            targets_.clear();
+            return run_command(node_, prepared);
+        }
+        if (auto result = run_locally(prepared)) {
+            return rest::Entity{statement.text, std::move(*result)};
+        }
+        return std::nullopt;
+    }
+
+private:
+    std::optional<EntityResult> run_locally(const PreparedStatement& prepared) {
+        const ast::Statement& statement = prepared.statement;
+        const auto deployment = node_.commands.current();
+        const PlanContext context{
+            deployment->catalog, prepared.session->settings,
+            [&](const std::string& name) { return node_.broker.find_topic(name); }};
+        if (const auto* insert = statement.as<ast::InsertValues>()) {
+            write(make_record(*insert, context));
+        } else if (const auto* listing = statement.as<ast::Show>()) {
+            return show(node_, *deployment, *listing, *prepared.session);
+        } else if (const auto* described = statement.as<ast::Describe>()) {
+            return describe(*deployment, *described);
+        } else if (const auto* explained = statement.as<ast::Explain>()) {
+            return rest::QueryDetails{explain_query(node_, *deployment, *explained, context)};
+        } else if (const auto* assertion = statement.as<ast::AssertTopic>()) {
+            return assert_topic(node_, *assertion, context.settings);
+        } else if (prepared.warning) {
+            return rest::Notice{*prepared.warning};
+        }
+        return std::nullopt;
+    }
+
+    EntityResult describe(const Deployment& deployment, const ast::Describe& statement) {
+        if (statement.what == ast::Describe::What::Function) {
+            return describe_function(statement.name);
+        }
+        const Source& source = resolve_source(deployment.catalog, statement.name);
+        const Detail detail = statement.extended ? Detail::Extended : Detail::Full;
+        return rest::SourceDetails{describe_source(node_, deployment, source, detail),
+                                   statement.extended};
+    }
+
+    void write(const InsertedRecord& inserted) {
+        node_.refuse_internal(inserted.topic);
+        if (!targets_.contains(inserted.topic)) {
+            try {
+                targets_.emplace(inserted.topic, node_.writer.target(inserted.topic));
+            } catch (const StatementError& missing) {
+                throw Error(missing.what());  // A 404 would say that the route is missing.
+            }
+        }
+        const rest::TopicRecord record{inserted.key, inserted.value, inserted.timestamp};
+        node_.writer.write(targets_.at(inserted.topic), {&record, 1});
+    }
+
+    Node& node_;
+    /// A script of many INSERTs asks the broker about each topic once.
+    std::map<std::string, WriteTarget> targets_;
+};
+
+}  // namespace
+
+void execute_statements(Node& node, std::string_view sql, const PreparedRequest& request,
+                        std::vector<rest::Entity>& entities) {
+    const auto for_each_statement = [&](const auto& step) {
+        for (const PreparedStatement& prepared : request.statements) {
+            try {
+                step(prepared);
+            } catch (const Error&) {
+                blame_statement(sql, prepared.origin, prepared.statement.text);
+            }
+        }
+    };
+    bool has_command = false;
+    for_each_statement([&](const PreparedStatement& prepared) {
+        refuse_unsupported(prepared.statement);
+        has_command = has_command || is_command(prepared.statement);
+    });
+    if (request.statements.size() > 1) {
+        Rehearsal rehearsal(node, has_command ? *node.commands.latest() : *node.commands.current());
+        for_each_statement([&](const auto& prepared) { rehearse(node, rehearsal, prepared); });
+    }
+    Execution execution(node);
+    for_each_statement([&](const PreparedStatement& prepared) {
+        if (node.stopping.stop_requested()) {
+            throw Unavailable("the server is stopping.");
+        }
+        if (auto entity = execution.run(prepared)) {
+            // Settings matter to what starts a query, so that is where an idle one is pointed out.
+            const auto* status = std::get_if<rest::CommandStatus>(&entity->result);
+            if (status != nullptr && !status->query_id.empty()) {
+                entity->warnings.insert(entity->warnings.end(), request.warnings.begin(),
+                                        request.warnings.end());
+            }
+            entities.push_back(std::move(*entity));
+        }
+    });
+}
+
+}  // namespace weir

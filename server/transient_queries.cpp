@@ -1,0 +1,99 @@
+#include "server/transient_queries.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/text.h"
+#include "runtime/settings.h"
+#include "server/descriptions.h"
+#include "server/random.h"
+#include "server/settings.h"
+
+namespace weir {
+namespace {
+
+using Kind = TransientQuery::Kind;
+
+/// As ksqlDB names them, but always a bare name, so that TERMINATE can take it unquoted.
+std::string transient_id(const TransientQuery& query) {
+    std::string source = query.sources.empty() ? "" : query.sources.front();
+    std::ranges::replace_if(source, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    return concat("transient_", source, "_", random_id());
+}
+
+}  // namespace
+
+void TransientQueries::run(const TransientQuery& query, const PreparedStatement& prepared,
+                           TransientMode push_mode, const rest::OpenSink& open) {
+    if (query.kind == Kind::PullTable) {
+        const auto sink =
+            open({concat("query_", ++pulls_), rest::QueryKind::TablePull, result_columns(query)});
+        engine_.pull(*query.root, prepared.session->settings, *sink);
+        return;
+    }
+    const bool is_push = query.kind == Kind::Push;
+    QuerySpec spec{transient_id(query), random_id(), query.root, prepared.session->settings};
+    TransientMode mode = push_mode;
+    if (!is_push) {
+        spec.settings.set(setting::offset_reset.info().name, "earliest");
+        mode = query.kind == Kind::OneShot ? TransientMode::FinalRows : TransientMode::CatchUp;
+    }
+    spec.start = resolve_start(broker_, *spec.root, spec.settings);
+
+    // The header gives the client the id, which TERMINATE must find from then on.
+    const std::scoped_lock lock(mutex_);
+    forget_ended();
+    const int64_t limit = settings_.number(setting::max_push_queries);
+    const auto pushes = [](const auto& entry) { return entry.second.plan.kind == Kind::Push; };
+    if (is_push && std::ranges::count_if(running_, pushes) >= limit) {
+        throw rest::StatementError(rest::ErrorCode::TooManyPushQueries,
+                                   concat("the setting ", setting::max_push_queries.info().name,
+                                          " allows ", limit, " push queries on this server."));
+    }
+    const std::string id = spec.id;
+    auto sink = open(
+        {id, is_push ? rest::QueryKind::Push : rest::QueryKind::StreamPull, result_columns(query)});
+    engine_.start_transient(std::move(spec), mode, std::move(sink));
+    running_[to_upper(id)] = {id, prepared.statement.text, query, prepared.session->overrides};
+}
+
+std::vector<TransientQueries::Running> TransientQueries::push_queries() {
+    const std::scoped_lock lock(mutex_);
+    forget_ended();
+    std::vector<Running> queries;
+    for (const auto& [key, query] : running_) {
+        if (query.plan.kind == Kind::Push) {
+            queries.push_back(query);
+        }
+    }
+    return queries;
+}
+
+bool TransientQueries::terminate(std::string_view id) {
+    std::unique_lock lock(mutex_);
+    forget_ended();
+    const auto entry = running_.extract(to_upper(id));
+    lock.unlock();
+    if (entry) {
+        engine_.terminate(entry.mapped().id);
+    }
+    return !entry.empty();
+}
+
+void TransientQueries::terminate_all() {
+    std::map<std::string, Running> ending;
+    {
+        const std::scoped_lock lock(mutex_);
+        forget_ended();
+        ending.swap(running_);
+    }
+    for (const auto& [key, query] : ending) {
+        engine_.terminate(query.id);
+    }
+}
+
+void TransientQueries::forget_ended() {
+    std::erase_if(running_, [&](const auto& entry) { return !engine_.status(entry.second.id); });
+}
+
+}  // namespace weir

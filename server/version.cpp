@@ -1,0 +1,9 @@
+#include "server/version.h"
+
+namespace weir {
+
+std::string version() {
+    return WEIR_VERSION;
+}
+
+}  // namespace weir
