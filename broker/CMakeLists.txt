@@ -1,4 +1,7 @@
 find_package(RocksDB REQUIRED)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.0)
 
-weir_library(USES core LINKS RocksDB::rocksdb-shared PkgConfig::rdkafka Threads::Threads)
+weir_library(
+    USES core
+    LINKS RocksDB::rocksdb-shared PkgConfig::rdkafka Threads::Threads
+    TEST_LINKS PkgConfig::rdkafka)

@@ -1,6 +1,7 @@
 #include "broker/open.h"
 
 #include "broker/embedded/embedded_broker.h"
+#include "broker/kafka/kafka_broker.h"
 #include "broker/settings.h"
 #include "core/text.h"
 
@@ -11,7 +12,7 @@ std::unique_ptr<Broker> open_broker(const Settings& settings, const std::string&
     if (trim(settings.text(setting::bootstrap_servers)).empty()) {
         return embedded::open(log_folder, clock);
     }
-    throw Error("this build has no Kafka client");
+    return kafka::open(settings);
 }
 
 }  // namespace weir

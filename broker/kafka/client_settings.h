@@ -12,8 +12,7 @@ enum class Role : uint8_t { Admin, Consumer, Producer };
 /// Under librdkafka's names.
 using Properties = std::map<std::string, std::string>;
 
-/// What the user has set for clients of one role. Throws Error for security settings that cannot
-/// be honoured, since connecting without them would be worse.
+/// What the user has set for clients of one role.
 Properties client_properties(const Settings& settings, Role role);
 
 }  // namespace weir::kafka
