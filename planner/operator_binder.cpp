@@ -199,7 +199,7 @@ plan::Expr bind_like(Operand text, Operand pattern, const std::optional<std::str
     return make_operator(op::like, TypeId::Boolean, std::move(arguments));
 }
 
-plan::Expr bind_subscript(Operand base, Operand index) {
+plan::Expr bind_subscript(Operand base, const Operand& index) {
     const Type type = base.expr.type;
     if (!type.is(TypeId::Array) && !type.is(TypeId::Map)) {
         throw SqlError(base.span(), concat("[] takes an ARRAY or a MAP, not ", base.describe(), ".",

@@ -21,7 +21,7 @@ plan::Expr bind_binary(ast::BinaryOp op, Operand left, Operand right, Span span,
 plan::Expr bind_unary(ast::UnaryOp op, Operand operand);
 plan::Expr bind_in(Operand operand, std::vector<Operand> items);
 plan::Expr bind_like(Operand text, Operand pattern, const std::optional<std::string>& escape);
-plan::Expr bind_subscript(Operand base, Operand index);
+plan::Expr bind_subscript(Operand base, const Operand& index);
 plan::Expr bind_field(Operand base, const ast::Name& field);
 
 /// `kind` is And or Or.
