@@ -28,7 +28,8 @@ void CleanCache::charge() {
     // In steps, so that workers seldom touch the counter that they share.
     const int64_t more = held - charged_ + 4096;
     charged_ += more;
-    if (charged_ > (free_bytes_ -= more)) {
+    free_bytes_ -= more;
+    if (charged_ > free_bytes_) {
         entries_ = Entries();
         arena_ = std::make_unique<Arena>();
         free_bytes_ += std::exchange(charged_, 0);

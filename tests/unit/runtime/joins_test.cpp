@@ -1,0 +1,360 @@
+#include "runtime/joins.h"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <map>
+#include <random>
+#include <set>
+
+#include <gtest/gtest.h>
+
+#include "runtime/join_sides.h"
+
+namespace weir {
+namespace {
+
+using plan::JoinKind;
+
+class MapStore final : public StateStore {
+public:
+    std::optional<BytesView> get(BytesView key) override {
+        const auto found = entries.find(key);
+        return found == entries.end() ? std::nullopt : std::optional<BytesView>(found->second);
+    }
+    void put(BytesView key, BytesView value) override {
+        if (key >= bound_) {
+            entries[Bytes(key)] = value;
+        }
+    }
+    void erase(BytesView key) override { entries.erase(Bytes(key)); }
+    void scan(BytesView from, BytesView to, const EntryVisitor& visit) override {
+        auto entry = entries.lower_bound(from);
+        while (entry != entries.end() && (to.empty() || entry->first < to) &&
+               visit(entry->first, entry->second)) {
+            ++entry;
+        }
+    }
+    void expire_below(BytesView bound) override {
+        bound_ = std::max<BytesView>(bound_, bound);
+        entries.erase(entries.begin(), entries.lower_bound(bound_));
+    }
+
+    std::map<Bytes, Bytes, std::less<>> entries;
+
+private:
+    Bytes bound_;
+};
+
+class MapTask final : public TaskContext {
+public:
+    StateStore& store(const std::string& name, StoreKind /*kind*/) override {
+        return stores_[name];
+    }
+    Bytes& note(const std::string& name) override { return notes_[name]; }
+    void mark_dirty() override {}
+    const Settings& settings() const override { return settings_; }
+    const Clock& clock() const override { return system_clock(); }
+    void count_late(int64_t rows) override { ADD_FAILURE() << rows << " late"; }
+    void count_bad(std::string_view cause) override { ADD_FAILURE() << cause; }
+
+    size_t stored() const {
+        size_t count = 0;
+        for (const auto& [name, store] : stores_) {
+            count += store.entries.size();
+        }
+        return count;
+    }
+
+private:
+    std::map<std::string, MapStore> stores_;
+    std::map<std::string, Bytes> notes_;
+    Settings settings_;
+};
+
+/// Keeps copies of the changes that it gets.
+class Collector final : public Operator {
+public:
+    explicit Collector(size_t width) : width_(width) {}
+
+    void push(Changes pushed, Arena& /*arena*/) override {
+        for (Change change : pushed) {
+            change.key = copy(change.key, 1);
+            change.row = copy(change.row, width_);
+            change.previous = copy(change.previous, width_);
+            changes.push_back(change);
+        }
+    }
+
+    std::deque<Change> changes;
+
+private:
+    const Value* copy(const Value* values, size_t count) {
+        return values == nullptr ? nullptr
+                                 : Value::array({values, count}).copy_to(arena_).items().data();
+    }
+
+    size_t width_;
+    Arena arena_;
+};
+
+plan::Step step_of(size_t width, decltype(plan::Step::action) action = {},
+                   std::vector<plan::Step> inputs = {}) {
+    return {.action = std::move(action),
+            .shape = {.key = {TypeId::Bigint}, .row = std::vector<Type>(width, TypeId::Bigint)},
+            .inputs = std::move(inputs)};
+}
+
+/// In these tests, -1 stands for NULL.
+using Pair = std::pair<int64_t, int64_t>;
+
+Pair pair_of(const Value* row) {
+    return {row[0].is_null() ? -1 : row[0].as_int(), row[1].is_null() ? -1 : row[1].as_int()};
+}
+
+class Joins : public testing::TestWithParam<unsigned> {
+protected:
+    int64_t below(int64_t limit) { return static_cast<int64_t>(random() % limit); }
+
+    const Value* number(int64_t content) {
+        auto* value = arena.make_array<Value>(1);
+        *value = content < 0 ? Value() : Value::bigint(content);
+        return value;
+    }
+
+    std::mt19937 random{GetParam()};
+    Arena arena;
+};
+
+class StreamJoins : public Joins {
+protected:
+    /// A row's only column is its place in `rows`.
+    struct Input {
+        Side side;
+        int64_t key;
+        int64_t time;
+    };
+
+    /// In batches of up to `longest`, with a restart after some.
+    std::vector<Pair> run(const plan::StreamJoin& action, size_t longest) {
+        const plan::Step step = step_of(2, action, {step_of(1), step_of(1)});
+        MapTask task;
+        Collector out(2);
+        auto join = make_stream_join(step, task, out);
+        for (size_t i = 0; i < rows.size();) {
+            const Side side = rows[i].side;
+            std::vector<Change> batch;
+            for (; i < rows.size() && rows[i].side == side && batch.size() < longest; ++i) {
+                batch.push_back({.key = number(rows[i].key),
+                                 .row = number(static_cast<int64_t>(i)),
+                                 .timestamp = rows[i].time});
+            }
+            side == Side::Left ? join->push(batch, arena) : join->push_right(batch, arena);
+            do {
+                if (below(4) == 0) {
+                    join->flush(arena);
+                    join = make_stream_join(step, task, out);
+                }
+            } while (join->work(arena));
+        }
+        stored = task.stored();
+        std::vector<Pair> results;
+        for (const Change& change : out.changes) {
+            results.push_back(pair_of(change.row));
+        }
+        return results;
+    }
+
+    std::multiset<Pair> by_sql(const plan::StreamJoin& action) const {
+        std::multiset<Pair> results;
+        std::set<int64_t> matched;
+        for (int64_t l = 0; l < std::ssize(rows); ++l) {
+            for (int64_t r = 0; r < std::ssize(rows); ++r) {
+                if (rows[l].side == Side::Left && rows[r].side == Side::Right &&
+                    rows[l].key == rows[r].key && rows[r].time >= rows[l].time - action.before &&
+                    rows[r].time <= rows[l].time + action.after) {
+                    results.emplace(l, r);
+                    matched.insert({l, r});
+                }
+            }
+        }
+        // The last two rows close all windows but their own.
+        for (int64_t i = 0; i < std::ssize(rows) - 2; ++i) {
+            if (!matched.contains(i) && is_preserved(action.kind, rows[i].side)) {
+                results.insert(rows[i].side == Side::Left ? Pair(i, -1) : Pair(-1, i));
+            }
+        }
+        return results;
+    }
+
+    void close_windows() {
+        rows.push_back({Side::Left, 0, 1'000'000'000});
+        rows.push_back({Side::Right, 1, 1'000'000'000});
+    }
+
+    std::vector<Input> rows;
+    size_t stored = 0;
+};
+
+TEST_P(StreamJoins, GiveSqlsResultsWhileDisorderStaysWithinTheGracePeriod) {
+    for (int64_t i = 0; i < 300; ++i) {
+        rows.push_back({static_cast<Side>(below(2)), below(6), (i + below(21)) * 1000});
+    }
+    close_windows();
+    for (const JoinKind kind : {JoinKind::Inner, JoinKind::Left, JoinKind::Right, JoinKind::Full}) {
+        const plan::StreamJoin action{
+            .kind = kind, .before = below(9) * 1000, .after = below(9) * 1000, .grace = 20'000};
+        const std::vector<Pair> results = run(action, 1);
+        EXPECT_EQ(std::multiset(results.begin(), results.end()), by_sql(action));
+        EXPECT_EQ(run(action, 100), results);
+        EXPECT_LE(stored, 4U);
+    }
+}
+
+TEST_P(StreamJoins, PadAGreatManyRowsInOrder) {
+    std::vector<Pair> expected;
+    for (size_t i = 0; i < (3 * FanOut::step) + GetParam(); ++i) {
+        rows.push_back({Side::Left, 5, 10});
+        expected.emplace_back(i, -1);
+    }
+    close_windows();
+    EXPECT_EQ(run({.kind = JoinKind::Left, .before = 5, .after = 5, .grace = 0}, 500), expected);
+}
+
+/// The three steps, with the right table in three partitions whose messages overtake each other.
+class ForeignKeyJoins : public Joins {
+protected:
+    struct Partition {
+        MapTask task;
+        std::deque<Change> subscriptions;
+        Collector answers{3};
+        std::unique_ptr<Join> join;
+    };
+
+    void SetUp() override { restart(); }
+
+    void restart() {
+        if (subscribe) {
+            subscribe->flush(arena);
+        }
+        subscribe = make_foreign_key_subscribe(subscribe_step, left_task, subscriptions);
+        for (Partition& partition : partitions) {
+            partition.join = make_foreign_key_join(join_step, partition.task, partition.answers);
+        }
+        resolve = make_foreign_key_resolve(resolve_step, left_task, results);
+    }
+
+    /// The left row is its foreign key.
+    void set_left(int64_t key, std::optional<int64_t> row) {
+        Change change{.key = number(key), .row = row ? number(*row) : nullptr};
+        subscribe->push({&change, 1}, arena);
+        for (const Change& sent : std::exchange(subscriptions.changes, {})) {
+            const int64_t place = sent.key == nullptr ? below(3) : sent.key->as_int() % 3;
+            partitions[place].subscriptions.push_back(sent);
+        }
+        row ? void(left[key] = *row) : void(left.erase(key));
+    }
+
+    void set_right(int64_t key, std::optional<int64_t> row) {
+        Change change{.key = number(key), .row = row ? number(*row) : nullptr};
+        partitions[key % 3].join->push_right({&change, 1}, arena);
+        row ? void(right[key] = *row) : void(right.erase(key));
+    }
+
+    bool deliver(std::deque<Change>& queue, Operator& to) {
+        if (queue.empty()) {
+            return false;
+        }
+        to.push({&queue.front(), 1}, arena);
+        queue.pop_front();
+        return true;
+    }
+
+    bool advance(Partition& partition) {
+        const bool works = partition.join->work(arena);
+        const bool joined = deliver(partition.subscriptions, *partition.join);
+        return deliver(partition.answers.changes, *resolve) || joined || works;
+    }
+
+    void settle_and_check() {
+        const auto first = static_cast<size_t>(below(3));
+        for (size_t i = 0; i < partitions.size();) {
+            i += advance(partitions[(first + i) % 3]) ? 0 : 1;
+        }
+        for (const Change& change : std::exchange(results.changes, {})) {
+            const int64_t key = change.key->as_int();
+            ASSERT_EQ(change.previous != nullptr, table.contains(key));
+            ASSERT_TRUE(change.previous == nullptr || pair_of(change.previous) == table[key]);
+            change.row != nullptr ? void(table[key] = pair_of(change.row)) : void(table.erase(key));
+        }
+        std::map<int64_t, Pair> expected;
+        for (const auto& [key, target] : left) {
+            if (right.contains(target) || kind == JoinKind::Left) {
+                expected[key] = {target, right.contains(target) ? right[target] : -1};
+            }
+        }
+        ASSERT_EQ(table, expected);
+    }
+
+    JoinKind kind = GetParam() % 2 == 0 ? JoinKind::Inner : JoinKind::Left;
+    plan::Step subscribe_step =
+        step_of(2, plan::ForeignKeySubscribe{"keys", {plan::Expr::Kind::Column, TypeId::Bigint}},
+                {step_of(1)});
+    plan::Step join_step = step_of(3, plan::ForeignKeyJoin{kind}, {step_of(2), step_of(1)});
+    plan::Step resolve_step = step_of(2, plan::ForeignKeyResolve{"results"}, {step_of(3)});
+
+    MapTask left_task;
+    Collector subscriptions{2};
+    Collector results{2};
+    std::array<Partition, 3> partitions;
+    std::unique_ptr<Operator> subscribe;
+    std::unique_ptr<Operator> resolve;
+    std::map<int64_t, int64_t> left;
+    std::map<int64_t, int64_t> right;
+    std::map<int64_t, Pair> table;
+};
+
+TEST_P(ForeignKeyJoins, EndRightInAnyOrderAndForgetDeletedKeys) {
+    for (int64_t step = 0; step < 3000 && !HasFatalFailure(); ++step) {
+        const int64_t choice = below(100);
+        const bool deletes = below(3) == 0;
+        if (choice < 35) {
+            set_left(below(4), deletes ? std::nullopt : std::optional(below(7) - 1));
+        } else if (choice < 50) {
+            set_right(below(6), deletes ? std::nullopt : std::optional(step));
+        } else if (choice < 95) {
+            advance(partitions[below(3)]);
+        } else if (choice < 97) {
+            restart();
+        } else {
+            settle_and_check();
+        }
+    }
+    for (int64_t key = 0; key < 6; ++key) {
+        set_left(key, std::nullopt);
+        set_right(key, std::nullopt);
+    }
+    settle_and_check();
+    EXPECT_EQ(left_task.stored(), 0U);
+    for (const Partition& partition : partitions) {
+        EXPECT_EQ(partition.task.stored(), 0U);
+    }
+}
+
+TEST_P(ForeignKeyJoins, ALargeFanOutGoesOnAfterARestart) {
+    for (size_t key = 0; key < (2 * FanOut::step) + GetParam(); ++key) {
+        set_left(static_cast<int64_t>(key), 0);
+    }
+    settle_and_check();
+    set_right(0, 1);
+    EXPECT_EQ(partitions[0].answers.changes.size(), FanOut::step);
+    set_right(0, 2);
+    restart();
+    settle_and_check();
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, StreamJoins, testing::Range(0U, 4U));
+INSTANTIATE_TEST_SUITE_P(Seeds, ForeignKeyJoins, testing::Range(0U, 4U));
+
+}  // namespace
+}  // namespace weir
