@@ -185,7 +185,7 @@ bool is_aggregation(const ast::Query& query) {
 std::vector<plan::Expr> plan_aggregation(const ast::Query& query,
                                          const std::vector<SelectColumn>& columns,
                                          Relation& relation, const QueryContext& context) {
-    KeyClause key = bind_key_clause(query.group_by, "GROUP BY", relation, context.bind);
+    KeyClause key = bind_key_clause(query, relation, context.bind);
     const auto written = calls_in(query, FunctionKind::Aggregate);
     if (written.empty()) {
         // A misspelt aggregate is a likelier mistake than a missing one.

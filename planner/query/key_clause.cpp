@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "parser/expression_tree.h"
 
 namespace weir::planning {
 namespace {
@@ -11,6 +12,24 @@ namespace {
 bool is_null_literal(const ast::Expr& expr) {
     const auto* literal = expr.as<ast::Literal>();
     return literal != nullptr && literal->kind == ast::LiteralKind::Null;
+}
+
+/// Other databases take an alias of the SELECT list here, so the mistake is a common one.
+void refuse_alias(const ast::Expr& expr, std::string_view clause, const ast::Query& query,
+                  const Relation& from) {
+    const auto* column = expr.as<ast::Column>();
+    if (column == nullptr || column->source ||
+        std::ranges::count(from.columns, column->name.text, &RelationColumn::name) > 0) {
+        return;
+    }
+    for (const ast::SelectItem& item : query.select) {
+        if (item.alias && item.alias->text == column->name.text) {
+            throw SqlError(expr.span, concat(clause,
+                                             " reads the source's columns, not the aliases "
+                                             "of the SELECT list. Write ",
+                                             ast::to_sql(*item.expr), " here."));
+        }
+    }
 }
 
 /// A source's row starts with its key, so expressions that read nothing else fit the key too.
@@ -44,11 +63,14 @@ std::vector<KeyColumn> KeyClause::key() const {
     return key;
 }
 
-KeyClause bind_key_clause(const std::vector<ast::ExprPtr>& expressions, std::string_view clause,
-                          const Relation& from, const BindContext& context) {
+KeyClause bind_key_clause(const ast::Query& query, const Relation& from,
+                          const BindContext& context) {
     RowScope scope(from.columns);
     KeyClause bound;
-    for (const ast::ExprPtr& expr : expressions) {
+    const bool groups = !query.group_by.empty();
+    const std::string_view clause = groups ? "GROUP BY" : "PARTITION BY";
+    for (const ast::ExprPtr& expr : groups ? query.group_by : query.partition_by) {
+        refuse_alias(*expr, clause, query, from);
         std::string spelling = scope.spell(*expr);
         bound.values.push_back(bind_expression(*expr, scope, context));
         check_key_type(bound.values.back().type, spelling, expr->span);
@@ -64,7 +86,7 @@ void plan_partition_by(const ast::Query& query, Relation& relation, const BindCo
     const ast::Expr& first = *query.partition_by.front();
     KeyClause clause;
     if (query.partition_by.size() > 1 || !is_null_literal(first)) {
-        clause = bind_key_clause(query.partition_by, "PARTITION BY", relation, context);
+        clause = bind_key_clause(query, relation, context);
     }
     const bool keeps_key = relation.is_keyed_by(clause.spellings);
     if (!keeps_key && relation.is_table()) {

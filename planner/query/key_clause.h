@@ -17,8 +17,9 @@ struct KeyClause {
     std::vector<KeyColumn> key() const;
 };
 
-KeyClause bind_key_clause(const std::vector<ast::ExprPtr>& expressions, std::string_view clause,
-                          const Relation& from, const BindContext& context);
+/// Binds whichever of the two clauses the query has.
+KeyClause bind_key_clause(const ast::Query& query, const Relation& from,
+                          const BindContext& context);
 
 /// Gives a stream the query's new key. The sink's writer moves the rows, so no repartition follows.
 void plan_partition_by(const ast::Query& query, Relation& relation, const BindContext& context);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -77,6 +78,10 @@ bool copies_its_input(const plan::Project& project, const plan::Step& input) {
                return column.kind == plan::Expr::Kind::Column && column.index == next++;
            });
 }
+
+template <typename T>
+concept ReadsWholeRow = std::is_same_v<T, plan::Aggregate> || std::is_same_v<T, plan::WriteTopic> ||
+                        std::is_same_v<T, plan::Deliver>;
 
 class Pruner {
 public:
@@ -243,9 +248,8 @@ private:
         return places;
     }
 
-    /// Aggregate, WriteTopic and Deliver read all of their input.
-    template <typename Action>
-    Places visit(Action& /*action*/, plan::Step& step, const Needed& needed) {
+    template <ReadsWholeRow Reader>
+    Places visit(Reader& /*action*/, plan::Step& step, const Needed& needed) {
         prune_input(step, Needed(step.inputs.front().shape.row.size(), true), {});
         return unchanged(needed.size());
     }

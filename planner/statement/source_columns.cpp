@@ -2,13 +2,14 @@
 #include <cctype>
 
 #include "core/text.h"
+#include "functions/time/date_pattern.h"
 #include "planner/query/select.h"
 #include "planner/statement/source_definition.h"
 
 namespace weir::planning {
 namespace {
 
-// Kafka allows 249, and the names of a query's internal topics hold two names and a prefix.
+// Kafka allows a topic's name 249, and a sink's name becomes part of its query's id and topics.
 constexpr size_t max_name_length = 200;
 
 ColumnRole role_of(const ast::ColumnDefinition& definition, const Source& source) {
@@ -65,6 +66,14 @@ std::string column_name(const std::string& text) {
     const bool quoted = text.size() >= 2 && text.front() == text.back() &&
                         (text.front() == '`' || text.front() == '"');
     return quoted ? text.substr(1, text.size() - 2) : to_upper(text);
+}
+
+void check_pattern(const std::string& text, Span span) {
+    try {
+        const DatePattern pattern(text);
+    } catch (const DataError& error) {
+        throw SqlError(span, error.what());
+    }
 }
 
 }  // namespace
@@ -153,6 +162,7 @@ void set_timestamp(Source& source, const WithClause& with) {
                        concat("TIMESTAMP_FORMAT is only for a STRING column, and ", name, " is ",
                               type.to_string(), "."));
     }
+    check_pattern(source.timestamp_format, with.span("TIMESTAMP_FORMAT"));
     source.timestamp_column = name;
 }
 
