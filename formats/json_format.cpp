@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
 
 #include "core/json_text.h"
 #include "core/text.h"
@@ -87,6 +90,34 @@ void escape_surrogate_pairs(Bytes& out, size_t start) {
     }
 }
 
+/// Writes the lead and then an integer, or ASCII that needs no escapes, and returns their end. Null
+/// if the value is anything else, or there is no room before `limit`.
+char* write_plain(std::string_view lead, Value value, char* out, char* limit) {
+    const TypeId kind = value.kind();
+    const bool is_integer =
+        kind == TypeId::Integer || kind == TypeId::Bigint || kind == TypeId::Timestamp;
+    if (!is_integer && kind != TypeId::String) {
+        return nullptr;
+    }
+    const size_t longest = is_integer ? 20 : value.as_bytes().size() + 2;
+    if (std::cmp_greater(lead.size() + longest, limit - out)) {
+        return nullptr;
+    }
+    out += lead.copy(out, lead.size());
+    if (is_integer) {
+        return std::to_chars(out, limit, value.as_int()).ptr;
+    }
+    *out++ = '"';
+    for (const char byte : value.as_bytes()) {
+        if (static_cast<signed char>(byte) < ' ' || byte == '"' || byte == '\\') {
+            return nullptr;
+        }
+        *out++ = byte;
+    }
+    *out++ = '"';
+    return out;
+}
+
 class JsonEncoder final : public Encoder {
 public:
     explicit JsonEncoder(const FormatSpec& spec) : unwrapped_(spec.unwrapped) {
@@ -96,6 +127,7 @@ public:
                 lead += columns_.empty() ? '{' : ',';
                 append_json_string(lead, name);
                 lead += ':';
+                escape_surrogate_pairs(lead, 0);
             }
             columns_.push_back({.lead = std::move(lead), .type = type});
         }
@@ -105,15 +137,26 @@ public:
         if (unwrapped_ && row[0].is_null()) {
             return false;
         }
-        const size_t start = out.size();
+        // Short integers and strings gather here, since each append to `out` is a call.
+        std::array<char, 256> buffer;
+        char* next = buffer.data();
         for (size_t i = 0; i < columns_.size(); ++i) {
-            out += columns_[i].lead;
-            append_json(out, row[i], columns_[i].type);
+            const auto& [lead, type] = columns_[i];
+            if (char* end = write_plain(lead, row[i], next, &buffer.back())) {
+                next = end;
+                continue;
+            }
+            out.append(buffer.data(), static_cast<size_t>(next - buffer.data()));
+            next = buffer.data();
+            out += lead;
+            const size_t start = out.size();
+            append_json(out, row[i], type);
+            escape_surrogate_pairs(out, start);
         }
         if (!unwrapped_) {
-            out += '}';
+            *next++ = '}';
         }
-        escape_surrogate_pairs(out, start);
+        out.append(buffer.data(), static_cast<size_t>(next - buffer.data()));
         return true;
     }
 

@@ -267,6 +267,18 @@ TEST(Json, WritesEveryColumnWithoutBlanks) {
     EXPECT_EQ(bare.written(), "none");
 }
 
+TEST(Json, WritesBackRecordsOfAnyLength) {
+    Reading read(
+        spec_of("JSON", {{"A", TypeId::String}, {"B", TypeId::Bigint}, {"C", TypeId::String}}));
+    for (size_t length = 200; length < 300; ++length) {
+        const std::string record =
+            concat(R"({"A":")", std::string(length, 'x'), R"(","B":)", INT64_MIN, R"(,"C":"a)",
+                   length % 2 == 0 ? "" : "\\n", "\"}");
+        read(record);
+        EXPECT_EQ(read.written(), record);
+    }
+}
+
 TEST(JsonText, RepairsTextAndCanSpellOutTimes) {
     const Value items[] = {Value::date(31), Value::timestamp(1001), Value::string("a\xff")};
     const Type type =

@@ -159,6 +159,7 @@ protected:
         }
         stored = task.stored();
         std::vector<Pair> results;
+        results.reserve(out.changes.size());
         for (const Change& change : out.changes) {
             results.push_back(pair_of(change.row));
         }
