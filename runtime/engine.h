@@ -98,6 +98,9 @@ std::unique_ptr<Engine> make_engine(Broker& broker, StateDatabase& state, const 
 /// What the names of internal topics, groups and transactional ids start with.
 std::string internal_prefix(const Settings& settings);
 
+/// A topic of weir's own, which keeps its records until weir removes them.
+TopicSpec internal_topic_spec(std::string name, int32_t partitions, const Settings& settings);
+
 /// Where a new query starts in each partition of its source topics, by the offset reset setting.
 Offsets resolve_start(Broker& broker, const plan::Step& root, const Settings& settings);
 

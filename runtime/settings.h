@@ -61,6 +61,14 @@ inline const Setting topic_prefix(
      .help = "What internal topics, groups and transactional ids start with. The default is "
              "`_weir-` and the service id."});
 
+inline const Setting internal_replicas(
+    SettingKind::Number,
+    {.name = "ksql.streams.replication.factor",
+     .fallback = "-1",
+     .help = "The replicas of changelog, repartition and slot topics. -1 is the broker's default.",
+     .minimum = -1,
+     .maximum = 32'767});
+
 inline const Setting slots(
     SettingKind::Number,
     {.name = "weir.slots",

@@ -1,0 +1,104 @@
+#include "runtime/accumulators.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace weir {
+
+Accumulators::Accumulators(std::span<const plan::AggregateCall> calls, const Settings& settings,
+                           FailureHandler on_failure)
+    : on_failure_(std::move(on_failure)) {
+    for (const plan::AggregateCall& call : calls) {
+        calls_.push_back({Aggregator(call.call, settings), call.first_argument, size_});
+        size_ += (calls_.back().function->state_size() + 7) / 8 * 8;
+    }
+}
+
+template <typename Action>
+void Accumulators::for_each_guarded(Action action) {
+    for (const Call& call : calls_) {
+        try {
+            action(call);
+        } catch (const DataError& error) {
+            on_failure_(error.what());
+        }
+    }
+}
+
+bool Accumulators::is_combinable() const {
+    return std::ranges::all_of(calls_,
+                               [](const Call& call) { return call.function->is_combinable(); });
+}
+
+void Accumulators::initialize(char* states) {
+    for (const Call& call : calls_) {
+        call.function->initialize(states + call.offset);
+    }
+}
+
+void Accumulators::destroy(char* states) {
+    for (const Call& call : calls_) {
+        call.function->destroy(states + call.offset);
+    }
+}
+
+void Accumulators::add(char* states, const Value* arguments) {
+    for_each_guarded([&](const Call& call) {
+        call.function->add(states + call.offset, arguments + call.first_argument);
+    });
+}
+
+void Accumulators::remove(char* states, const Value* arguments) {
+    for_each_guarded([&](const Call& call) {
+        call.function->remove(states + call.offset, arguments + call.first_argument);
+    });
+}
+
+void Accumulators::merge(char* states, BytesView saved) {
+    const Scoped other(*this, merging_);
+    load(other.get(), saved);
+    for_each_guarded([&](const Call& call) {
+        call.function->merge(states + call.offset, other.get() + call.offset);
+    });
+}
+
+void Accumulators::results(const char* states, Value* out, Arena& arena) {
+    for_each_guarded([&](const Call& call) {
+        Value& result = *out++;
+        result = call.function->result(states + call.offset, arena);
+    });
+}
+
+size_t Accumulators::heap_bytes(const char* states) const {
+    size_t bytes = 0;
+    for (const Call& call : calls_) {
+        bytes += call.function->heap_bytes(states + call.offset);
+    }
+    return bytes;
+}
+
+void Accumulators::save(const char* states, Bytes& out) {
+    for (const Call& call : calls_) {
+        saving_.clear();
+        call.function->save(states + call.offset, saving_);
+        put_sized(out, saving_);
+    }
+}
+
+void Accumulators::load(char* states, BytesView saved) {
+    ByteReader in(saved);
+    for (size_t i = 0; i < calls_.size() && !in.empty(); ++i) {
+        ByteReader state(in.sized());
+        calls_[i].function->load(states + calls_[i].offset, state);
+    }
+}
+
+Accumulators::Scoped::Scoped(Accumulators& accumulators, std::vector<uint64_t>& memory)
+    : accumulators_(accumulators) {
+    memory.resize((accumulators.size() / 8) + 1);
+    states_ = reinterpret_cast<char*>(memory.data());
+    accumulators.initialize(states_);
+}
+
+}  // namespace weir

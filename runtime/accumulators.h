@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "planner/plan.h"
+#include "runtime/expression.h"
+
+namespace weir {
+
+/// The aggregates of one query, whose states lie side by side in `size()` bytes for each group. An
+/// aggregate that fails on a row leaves it out, and the failure goes to `on_failure`.
+class Accumulators {
+public:
+    using FailureHandler = std::function<void(std::string_view cause)>;
+
+    Accumulators(std::span<const plan::AggregateCall> calls, const Settings& settings,
+                 FailureHandler on_failure);
+
+    size_t size() const { return size_; }
+    size_t count() const { return calls_.size(); }
+    bool is_combinable() const;
+
+    void initialize(char* states);
+    void destroy(char* states);
+    /// `arguments` is GroupBy's row.
+    void add(char* states, const Value* arguments);
+    void remove(char* states, const Value* arguments);
+    /// Adds the rows that `saved` holds, as the later ones.
+    void merge(char* states, BytesView saved);
+    void results(const char* states, Value* out, Arena& arena);
+    size_t heap_bytes(const char* states) const;
+
+    /// Each state with its length. Loading leaves any further aggregate as it was initialized.
+    void save(const char* states, Bytes& out);
+    void load(char* states, BytesView saved);
+
+    /// Initialized states, for as long as it lives. One at a time for each `memory`.
+    class Scoped {
+    public:
+        Scoped(Accumulators& accumulators, std::vector<uint64_t>& memory);
+        ~Scoped() { accumulators_.destroy(states_); }
+        Scoped(const Scoped&) = delete;
+        Scoped& operator=(const Scoped&) = delete;
+
+        char* get() const { return states_; }
+
+    private:
+        Accumulators& accumulators_;
+        char* states_;
+    };
+
+private:
+    struct Call {
+        Aggregator function;
+        size_t first_argument;
+        size_t offset;
+    };
+
+    template <typename Action>
+    void for_each_guarded(Action action);
+
+    std::vector<Call> calls_;
+    size_t size_ = 0;
+    FailureHandler on_failure_;
+    std::vector<uint64_t> merging_;
+    Bytes saving_;
+};
+
+}  // namespace weir

@@ -1,0 +1,114 @@
+#include "runtime/aggregation.h"
+
+#include "core/error.h"
+
+namespace weir {
+
+Aggregation::Aggregation(const plan::Step& step, TaskContext& task, Operator& next,
+                         const AggregateOptions& options)
+    : task_(task),
+      options_(options),
+      layout_(step, task),
+      store_(task.store(std::get<plan::Aggregate>(step.action).store,
+                        layout_.is_windowed() ? StoreKind::Segmented : StoreKind::Plain)),
+      next_(next),
+      note_(task.note(std::get<plan::Aggregate>(step.action).store)) {
+    const auto& action = std::get<plan::Aggregate>(step.action);
+    times_ = AggregateTimes::load(note_);
+    if (action.emit_final) {
+        open_ = &task.store(action.store + "-open", StoreKind::Plain);
+    }
+    if (const auto grace = action.window.grace) {
+        // A row at exactly the gap's distance still joins a session.
+        close_after_ =
+            layout_.is_session() ? add_time(add_time(*grace, action.window.size), 1) : *grace;
+    }
+}
+
+bool Aggregation::work(Arena& arena) {
+    if (!layout_.is_windowed()) {
+        return false;
+    }
+    times_.watermark = options_.watermark->value();
+    if (emits_final() && is_closed(next_end_, times_.watermark)) {
+        drain();
+        if (close_some(arena)) {
+            return true;
+        }
+    }
+    layout_.segments().expire(store_, layout_.retained_from(times_.watermark));
+    return false;
+}
+
+void Aggregation::flush(Arena& /*arena*/) {
+    drain();
+    note_ = times_.save();
+}
+
+bool Aggregation::close_some(Arena& arena) {
+    constexpr size_t batch = 1024;
+    // Starting here passes over the entries that were erased, which RocksDB would step through.
+    const Bytes from = cursor_.empty() ? Bytes(open_key({}, next_end_)) : std::move(cursor_);
+    cursor_.clear();
+    next_end_ = end_of_time;
+    std::vector<BytesView> closed;
+    open_->scan(from, {}, [&](BytesView key, BytesView /*value*/) {
+        const int64_t end = ByteReader(key).ordered();
+        if (is_closed(end, times_.watermark) && closed.size() < batch) {
+            closed.push_back(arena.copy(key));
+            return true;
+        }
+        next_end_ = end;
+        if (is_closed(end, times_.watermark)) {
+            cursor_ = key;
+        }
+        return false;
+    });
+    for (const BytesView key : closed) {
+        const BytesView group = key.substr(sizeof(int64_t));
+        const auto value = store_.get(layout_.stored_key(group));
+        if (!value) {
+            throw StorageError("stored data is damaged: an open window has no aggregates");
+        }
+        results_.push_back(layout_.decode(group, *value, arena));
+        open_->erase(key);
+        task_.mark_dirty();
+    }
+    emit(arena);
+    return !cursor_.empty();
+}
+
+BytesView Aggregation::open_key(BytesView group, int64_t end) {
+    open_key_.clear();
+    put_ordered(open_key_, end);
+    open_key_ += group;
+    return open_key_;
+}
+
+void Aggregation::list_as_open(BytesView group, int64_t end) {
+    open_->put(open_key(group, end), {});
+}
+
+bool Aggregation::unlist(BytesView group, int64_t end) {
+    const bool was_listed = open_->get(open_key(group, end)).has_value();
+    if (was_listed) {
+        open_->erase(open_key_);
+    }
+    return was_listed;
+}
+
+void Aggregation::store(BytesView group, int64_t timestamp, const char* states) {
+    if (layout_.is_windowed()) {
+        times_.highest = std::max(times_.highest, layout_.time_of(group));
+    }
+    store_.put(layout_.stored_key(group), layout_.stored_value(timestamp, states));
+}
+
+void Aggregation::emit(Arena& arena) {
+    if (!results_.empty()) {
+        next_.push(results_, arena);
+        results_.clear();
+    }
+}
+
+}  // namespace weir

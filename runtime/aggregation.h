@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/aggregate_layout.h"
+#include "runtime/watermark.h"
+
+namespace weir {
+
+struct AggregateOptions {
+    /// Closes and evicts windows. Null if there are none.
+    const Watermark* watermark = nullptr;
+    /// With 0, every update is emitted.
+    size_t cache_bytes = 0;
+    bool needs_previous = false;
+};
+
+std::unique_ptr<Operator> make_aggregate(const plan::Step& step, TaskContext& task, Operator& next,
+                                         const AggregateOptions& options);
+std::unique_ptr<Operator> make_session_aggregate(const plan::Step& step, TaskContext& task,
+                                                 Operator& next, const AggregateOptions& options);
+
+/// What both kinds of aggregate share: the store, and the closing and eviction of windows.
+///
+/// With EMIT FINAL a second store lists the open windows, by their end and then their group.
+class Aggregation : public Operator {
+public:
+    bool work(Arena& arena) final;
+    void flush(Arena& arena) final;
+
+protected:
+    Aggregation(const plan::Step& step, TaskContext& task, Operator& next,
+                const AggregateOptions& options);
+
+    /// Moves cached groups into the store, and emits them.
+    virtual void drain() = 0;
+
+    bool emits_final() const { return open_ != nullptr; }
+    /// Whether a window that ends at `end` is closed at `time`.
+    bool is_closed(int64_t end, int64_t time) const { return add_time(end, close_after_) <= time; }
+
+    /// Call it as soon as a window exists, so that `work` knows when to look.
+    void expect_closing(int64_t end) { next_end_ = std::min(next_end_, end); }
+    void list_as_open(BytesView group, int64_t end);
+    /// True if it was listed.
+    bool unlist(BytesView group, int64_t end);
+
+    void store(BytesView group, int64_t timestamp, const char* states);
+    /// Pushes `results_` on, and empties it.
+    void emit(Arena& arena);
+
+    TaskContext& task_;
+    AggregateOptions options_;
+    AggregateLayout layout_;
+    StateStore& store_;
+    AggregateTimes times_;
+    std::vector<Change> results_;
+
+private:
+    bool close_some(Arena& arena);
+    BytesView open_key(BytesView group, int64_t end);
+
+    Operator& next_;
+    Bytes& note_;
+    StateStore* open_ = nullptr;
+    int64_t close_after_ = end_of_time;
+    /// No open window ends before this.
+    int64_t next_end_ = no_time;
+    Bytes open_key_;
+    /// Where closing stopped, while it is under way.
+    Bytes cursor_;
+};
+
+}  // namespace weir

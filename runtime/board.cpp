@@ -1,0 +1,71 @@
+#include "runtime/board.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+
+namespace weir {
+
+QueryRun::QueryRun(QuerySpec spec) : query(std::move(spec)), counters(query.spec().id) {
+    for (const TaskId id : query.tasks()) {
+        tasks[id] = {};
+    }
+}
+
+void Board::fail(QueryRun& run, const std::string& error) {
+    using std::chrono::milliseconds;
+    const std::scoped_lock lock(mutex);
+    if (SteadyClock::now() >= run.retry_at) {
+        run.retry_delay = std::clamp(2 * run.retry_delay, milliseconds(250), milliseconds(30'000));
+        run.retry_at = SteadyClock::now() + run.retry_delay;
+        logging::error("query ", run.query.spec().id, " failed, and is tried again in ",
+                       run.retry_delay.count(), " ms: ", error);
+    }
+    run.error = error;
+    ++run.failures;
+    for (auto& [id, task] : run.tasks) {
+        task.has_recovered = task.has_recovered && task.committed != nullptr;
+    }
+    changed.notify_all();
+}
+
+TaskLease::TaskLease(Board& board, std::shared_ptr<QueryRun> run, TaskId id)
+    : board_(board), run_(std::move(run)), id_(id) {
+    run_->tasks.at(id).is_held = true;
+}
+
+TaskLease::~TaskLease() {
+    const std::scoped_lock lock(board_.mutex);
+    run_->tasks[id_] = {.has_recovered = run_->error.empty()};
+    board_.needs_placing = true;
+    board_.changed.notify_all();
+}
+
+void TaskLease::publish(const Checkpoint& committed, bool is_settled) {
+    auto copy = std::make_shared<const Checkpoint>(committed);
+    const std::scoped_lock lock(board_.mutex);
+    TaskStatus& status = run_->tasks.at(id_);
+    status.committed = std::move(copy);
+    status.is_settled = is_settled;
+    board_.changed.notify_all();
+}
+
+void TaskLease::report_recovery() {
+    const std::scoped_lock lock(board_.mutex);
+    run_->tasks.at(id_).has_recovered = true;
+    const bool all_have = std::ranges::all_of(run_->tasks, [&](const auto& task) {
+        return task.second.has_recovered || !board_.holds(run_->query, task.first);
+    });
+    if (all_have && !run_->error.empty()) {
+        logging::info("query ", run_->query.spec().id, " runs again");
+        run_->error.clear();
+        run_->retry_delay = {};
+        board_.changed.notify_all();
+    }
+}
+
+bool Board::holds(const Query& query, TaskId task) const {
+    return assignment && std::ranges::count(assignment->partitions, slot_of(query, task)) != 0;
+}
+
+}  // namespace weir

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "runtime/checkpoint.h"
+#include "runtime/query.h"
+#include "runtime/query_counters.h"
+
+namespace weir {
+
+class StateDatabase;
+
+using SteadyClock = std::chrono::steady_clock;
+
+struct TaskStatus {
+    /// It is restoring or running here, so its stores are open.
+    bool is_held = false;
+    /// Null until it is restored, and again once it is closed.
+    std::shared_ptr<const Checkpoint> committed;
+    /// At that commit, its input had left it nothing more to do.
+    bool is_settled = true;
+    /// It has got past whatever last made its query fail.
+    bool has_recovered = true;
+};
+
+/// A persistent query that was started on this server.
+struct QueryRun {
+    explicit QueryRun(QuerySpec spec);
+
+    const Query query;
+    QueryCounters counters;
+    std::atomic<bool> is_paused = false;
+    std::atomic<bool> is_stopped = false;
+    /// Held while its topics and group are looked after, so that nothing outlives its clean-up.
+    std::mutex upkeep;
+
+    // The board's mutex guards the rest.
+    std::map<TaskId, TaskStatus> tasks;
+    std::string error;
+    /// Something that people must know, though the query runs.
+    std::string warning;
+    int64_t failures = 0;
+    std::chrono::milliseconds retry_delay{0};
+    SteadyClock::time_point retry_at;
+};
+
+/// What the threads of an engine share. Workers come here once a commit, never for a batch.
+struct Board {
+    Broker& broker;
+    StateDatabase& database;
+    const Clock& clock;
+    const Settings& settings;
+    std::string slot_topic;
+    size_t workers = 1;
+    bool is_transactional = true;
+    std::chrono::milliseconds transaction_timeout{};
+
+    /// While any /sync is waiting, workers commit as soon as they have caught up.
+    std::atomic<int> syncs = 0;
+
+    std::mutex mutex;
+    /// Notified at any change of what the mutex guards.
+    std::condition_variable changed;
+    std::map<std::string, std::shared_ptr<QueryRun>> queries;
+    /// The slots that this node holds. Null while the group has not said.
+    std::shared_ptr<const Assignment> assignment;
+    /// Some task may have to be opened.
+    bool needs_placing = false;
+
+    /// The slot topic's partitions. Set before the first assignment.
+    std::atomic<int32_t> slots = 1;
+
+    Partition slot_of(const Query& query, TaskId task) const {
+        return Partition{query.place(task, slots)};
+    }
+    /// Whether the task belongs on this node. The caller has the mutex.
+    bool holds(const Query& query, TaskId task) const;
+
+    /// Shows and logs the error, and puts off the opening of the query's closed tasks.
+    void fail(QueryRun& run, const std::string& error);
+};
+
+/// Holds a task for this server, from before its restore until it is closed.
+class TaskLease {
+public:
+    /// The caller has the board's mutex.
+    TaskLease(Board& board, std::shared_ptr<QueryRun> run, TaskId id);
+    ~TaskLease();
+    TaskLease(const TaskLease&) = delete;
+    TaskLease& operator=(const TaskLease&) = delete;
+
+    QueryRun& run() const { return *run_; }
+    TaskId id() const { return id_; }
+
+    void publish(const Checkpoint& committed, bool is_settled);
+    void report_recovery();
+
+private:
+    Board& board_;
+    std::shared_ptr<QueryRun> run_;
+    TaskId id_;
+};
+
+}  // namespace weir

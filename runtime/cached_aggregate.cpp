@@ -1,0 +1,102 @@
+#include "runtime/aggregation.h"
+#include "runtime/group_table.h"
+
+namespace weir {
+namespace {
+
+/// An aggregate with no window, or with tumbling or hopping ones. A group is read from the store
+/// when it is first touched, and goes back, and downstream, when the cache is drained.
+class CachedAggregate final : public Aggregation {
+public:
+    CachedAggregate(const plan::Step& step, TaskContext& task, Operator& next,
+                    const AggregateOptions& options)
+        : Aggregation(step, task, next, options),
+          cache_(layout_.accumulators(), step.shape, layout_.is_windowed()) {}
+
+    void push(Changes changes, Arena& arena) override {
+        const bool is_windowed = layout_.is_windowed();
+        for (const Change& change : changes) {
+            if (is_windowed && is_closed(change.window_end, change.watermark)) {
+                task_.count_late(std::max<uint32_t>(change.combined, 1));
+                continue;
+            }
+            Group& group = cache_.find(change);
+            if (group.rows == 0) {
+                load(group, change);
+            }
+            cache_.apply(group, change);
+            if (options_.cache_bytes == 0) {
+                write_back(group, change.headers, arena);
+                cache_.clear();
+            }
+        }
+        emit(arena);
+        if (cache_.bytes() > options_.cache_bytes) {
+            drain();
+        }
+    }
+
+private:
+    void load(Group& group, const Change& change) {
+        if (layout_.is_windowed()) {
+            expect_closing(change.window_end);
+            if (change.window_start > times_.highest) {
+                return;
+            }
+        }
+        if (const auto value = store_.get(layout_.stored_key(group.key))) {
+            group.is_stored = true;
+            group.timestamp = layout_.load(*value, group.states());
+            if (options_.needs_previous && !emits_final()) {
+                Arena& memory = cache_.memory();
+                group.previous =
+                    layout_.row(layout_.describe(group.key, memory), group.states(), memory);
+            }
+        }
+    }
+
+    void write_back(Group& group, std::span<const Header> headers, Arena& arena) {
+        store(group.key, group.timestamp, group.states());
+        Change change = layout_.describe(group.key, arena);
+        if (emits_final()) {
+            if (!group.is_stored) {
+                list_as_open(group.key, change.window_end);
+            }
+            return;
+        }
+        change.timestamp = group.timestamp;
+        change.headers = headers;
+        change.row = layout_.row(change, group.states(), arena);
+        if (group.previous != nullptr) {
+            change.previous = Value::structure({group.previous, layout_.row_width()})
+                                  .copy_to(arena)
+                                  .items()
+                                  .data();
+        }
+        results_.push_back(change);
+    }
+
+    void drain() override {
+        constexpr size_t batch = 512;
+        for (Group* group : cache_.groups()) {
+            write_back(*group, {}, draining_);
+            if (results_.size() == batch || group == cache_.groups().back()) {
+                emit(draining_);
+                draining_.reset();
+            }
+        }
+        cache_.clear();
+    }
+
+    GroupTable cache_;
+    Arena draining_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_aggregate(const plan::Step& step, TaskContext& task, Operator& next,
+                                         const AggregateOptions& options) {
+    return std::make_unique<CachedAggregate>(step, task, next, options);
+}
+
+}  // namespace weir

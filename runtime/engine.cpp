@@ -1,0 +1,261 @@
+#include "runtime/engine.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "runtime/placement.h"
+#include "runtime/pull.h"
+#include "runtime/settings.h"
+#include "runtime/sync.h"
+
+namespace weir {
+namespace {
+
+bool is_transactional(const Settings& settings) {
+    return settings.text(setting::processing_guarantee) != "at_least_once";
+}
+
+size_t count_workers(const Settings& settings) {
+    const auto wanted = static_cast<size_t>(settings.number(setting::threads));
+    return wanted != 0 ? wanted : std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 8);
+}
+
+std::vector<TopicPartition> partitions_read_by(const plan::Step& input) {
+    const plan::Topic& topic = std::get<plan::ReadTopic>(input.action).topic;
+    std::vector<TopicPartition> partitions;
+    partitions.reserve(topic.partitions);
+    for (int32_t partition = 0; partition < topic.partitions; ++partition) {
+        partitions.push_back({topic.name, Partition{partition}});
+    }
+    return partitions;
+}
+
+class PooledEngine final : public Engine {
+public:
+    PooledEngine(Broker& broker, StateDatabase& state, const Clock& clock, const Settings& settings,
+                 const std::string& node)
+        : board_{.broker = broker,
+                 .database = state,
+                 .clock = clock,
+                 .settings = settings,
+                 .slot_topic = internal_prefix(settings) + "-slots",
+                 .workers = count_workers(settings),
+                 .is_transactional = is_transactional(settings),
+                 .transaction_timeout = std::chrono::milliseconds(
+                     std::max<int64_t>(10'000, 3 * settings.number(setting::commit_interval)))},
+          placement_(board_, workers_, node) {
+        drop_stores(
+            [](const std::string& name) { return name.starts_with(transient_store_prefix); });
+        for (size_t i = 0; i < board_.workers; ++i) {
+            workers_.push_back(std::make_unique<Worker>(board_));
+        }
+    }
+
+    void prepare(const QuerySpec& spec) override {
+        if (is_transactional(spec.settings) && !board_.is_transactional) {
+            throw Error(concat("this server runs without transactions, so no query can be exactly ",
+                               "once. Change ", setting::processing_guarantee.info().name,
+                               " in the server's configuration."));
+        }
+        for (const TopicSpec& topic : Query(spec).internal_topics()) {
+            board_.broker.create_topic(topic);
+        }
+    }
+
+    void clean_up(const QuerySpec& spec) override {
+        const Query query(spec);
+        for (const TopicSpec& topic : query.internal_topics()) {
+            board_.broker.delete_topic(topic.name);
+        }
+        board_.broker.delete_group(query.lag_group());
+        if (const auto slots = board_.broker.find_topic(board_.slot_topic)) {
+            const auto writer = board_.broker.make_writer({});
+            for (const TaskId task : query.tasks()) {
+                const std::string key = query.task_key(task);
+                const Record tombstone{.key = key, .timestamp = board_.clock.now()};
+                writer->write({slots->name, Partition{query.place(task, slots->partitions)}},
+                              {&tombstone, 1});
+            }
+            writer->commit(nullptr, {});
+        }
+    }
+
+    void start(QuerySpec query, bool paused) override {
+        auto run = std::make_shared<QueryRun>(std::move(query));
+        run->is_paused = paused;
+        const std::string& id = run->query.spec().id;
+        stop(id);
+        const std::scoped_lock lock(board_.mutex);
+        board_.queries[id] = run;
+        board_.needs_placing = true;
+        board_.changed.notify_all();
+    }
+
+    void set_paused(const std::string& id, bool paused) override {
+        if (const auto run = find(id)) {
+            run->is_paused = paused;
+            for (const auto& worker : workers_) {
+                worker->call([](TaskGroup& tasks) { tasks.commit(); });
+            }
+            const std::scoped_lock lock(board_.mutex);
+            board_.changed.notify_all();
+        }
+    }
+
+    void terminate(const std::string& id) override {
+        if (const auto transient = find_transient(id)) {
+            transient->is_terminated = true;
+            for (const auto& worker : workers_) {
+                // The first call gives the query its turn, and the second waits for that.
+                worker->call([](TaskGroup&) {});
+                worker->call([](TaskGroup&) {});
+            }
+        } else if (const auto run = stop(id)) {
+            {
+                const std::scoped_lock lock(board_.mutex);
+                board_.queries.erase(id);
+            }
+            const std::string prefix = run->query.local_prefix();
+            drop_stores([&](const std::string& name) { return name.starts_with(prefix); });
+        }
+    }
+
+    void drop_orphaned_state() override {
+        drop_stores([&](const std::string& name) {
+            const std::scoped_lock lock(board_.mutex);
+            return !name.starts_with(transient_store_prefix) &&
+                   std::ranges::none_of(board_.queries, [&](const auto& query) {
+                       return name.starts_with(query.second->query.local_prefix());
+                   });
+        });
+    }
+
+    void start_transient(QuerySpec query, TransientMode mode,
+                         std::shared_ptr<RowSink> sink) override {
+        auto run = std::make_shared<TransientRun>(std::move(query), mode, std::move(sink));
+        const Stage stage = single_stage(*run->spec.root);
+        if (mode != TransientMode::Follow) {
+            for (const plan::Step* input : stage.inputs) {
+                run->end.merge(board_.broker.end_offsets(partitions_read_by(*input)));
+            }
+        }
+        const std::scoped_lock lock(transient_mutex_);
+        std::erase_if(transient_, [](const auto& entry) { return entry.second.expired(); });
+        transient_[run->spec.id] = run;
+        workers_[started_++ % workers_.size()]->start(std::move(run));
+    }
+
+    void pull(const plan::Step& root, const Settings& settings, RowSink& sink) override {
+        answer_pull_query(board_, root, settings, sink);
+    }
+
+    std::optional<QueryStatus> status(const std::string& id) override {
+        QueryStatus status;
+        if (const auto transient = find_transient(id)) {
+            status.state = QueryState::Running;
+            transient->counters.copy_to(status);
+            return status;
+        }
+        const auto run = find(id);
+        if (!run) {
+            return std::nullopt;
+        }
+        run->counters.copy_to(status);
+        const std::scoped_lock lock(board_.mutex);
+        status.state = state_of(*run);
+        status.error = run->error.empty() ? run->warning : run->error;
+        status.positions = source_positions(*run);
+        return status;
+    }
+
+    void sync() override {
+        sync_queries(board_, [&] { std::ranges::for_each(workers_, &Worker::wake); });
+    }
+
+private:
+    QueryState state_of(const QueryRun& run) const {
+        if (run.is_paused) {
+            return QueryState::Paused;
+        }
+        if (!run.error.empty()) {
+            return QueryState::Failed;
+        }
+        const bool is_open = std::ranges::all_of(run.tasks, [&](const auto& task) {
+            return task.second.committed || !board_.holds(run.query, task.first);
+        });
+        return board_.assignment && is_open ? QueryState::Running : QueryState::Starting;
+    }
+
+    std::shared_ptr<QueryRun> find(const std::string& id) {
+        const std::scoped_lock lock(board_.mutex);
+        const auto found = board_.queries.find(id);
+        return found == board_.queries.end() ? nullptr : found->second;
+    }
+
+    std::shared_ptr<TransientRun> find_transient(const std::string& id) {
+        const std::scoped_lock lock(transient_mutex_);
+        const auto found = transient_.find(id);
+        const auto run = found == transient_.end() ? nullptr : found->second.lock();
+        return run && !run->has_ended ? run : nullptr;
+    }
+
+    /// Returns the query, if there is one, once none of its tasks is open.
+    std::shared_ptr<QueryRun> stop(const std::string& id) {
+        auto run = find(id);
+        if (!run) {
+            return nullptr;
+        }
+        {
+            const std::scoped_lock lock(run->upkeep, board_.mutex);
+            run->is_stopped = true;
+        }
+        placement_.close([&](const QueryRun& each) { return &each == run.get(); });
+        std::unique_lock lock(board_.mutex);
+        board_.changed.wait(lock, [&] {
+            return std::ranges::none_of(run->tasks, [](auto& task) { return task.second.is_held; });
+        });
+        board_.changed.notify_all();
+        return run;
+    }
+
+    void drop_stores(const std::function<bool(const std::string&)>& is_chosen) {
+        for (const std::string& name : board_.database.store_names()) {
+            if (is_chosen(name)) {
+                board_.database.drop_store(name);
+            }
+        }
+    }
+
+    Board board_;
+    Workers workers_;
+    Placement placement_;
+    std::mutex transient_mutex_;
+    std::map<std::string, std::weak_ptr<TransientRun>> transient_;
+    size_t started_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(Broker& broker, StateDatabase& state, const Clock& clock,
+                                    const Settings& settings, const std::string& node) {
+    return std::make_unique<PooledEngine>(broker, state, clock, settings, node);
+}
+
+Offsets resolve_start(Broker& broker, const plan::Step& root, const Settings& settings) {
+    const std::string reset = settings.text(setting::offset_reset);
+    const Stage stage = single_stage(root);
+    Offsets start;
+    for (const plan::Step* input : stage.inputs) {
+        const auto partitions = partitions_read_by(*input);
+        // A table that is read from its end would lack its rows in a join or a pull query.
+        const bool is_earliest = reset.empty() ? input->shape.is_table : reset == "earliest";
+        for (const auto& [where, offset] :
+             is_earliest ? broker.start_offsets(partitions) : broker.end_offsets(partitions)) {
+            Offset& lowest = start.try_emplace(where, offset).first->second;
+            lowest = std::min(lowest, offset);
+        }
+    }
+    return start;
+}
+
+}  // namespace weir

@@ -1,0 +1,121 @@
+#include "runtime/exchange_format.h"
+
+#include "core/error.h"
+#include "core/value_codec.h"
+
+namespace weir::exchange {
+namespace {
+
+constexpr uint8_t format_version = 1;
+
+// An entry's first byte says what follows.
+constexpr unsigned has_key = 1;
+constexpr unsigned has_row = 2;
+constexpr unsigned has_previous = 4;
+constexpr unsigned has_window = 8;
+constexpr unsigned has_headers = 16;
+constexpr unsigned is_combined = 32;
+constexpr unsigned is_mark = 128;
+
+void put_headers(Bytes& out, std::span<const Header> headers) {
+    put_varint(out, headers.size());
+    for (const Header& header : headers) {
+        put_sized(out, header.key);
+        put_value(out, header.value ? Value::bytes(*header.value) : Value());
+    }
+}
+
+std::span<const Header> read_headers(ByteReader& in, Arena& arena) {
+    const size_t count = std::min<size_t>(in.varint(), in.rest().size());
+    const std::span headers(arena.make_array<Header>(count), count);
+    for (Header& header : headers) {
+        header.key = in.sized();
+        if (const Value value = read_value(in, arena); !value.is_null()) {
+            header.value = value.as_bytes();
+        }
+    }
+    return headers;
+}
+
+Change read_change(unsigned flags, ByteReader& in, const plan::Shape& shape, Arena& arena) {
+    Change change{.timestamp = in.signed_varint()};
+    if ((flags & is_combined) != 0) {
+        change.combined = static_cast<uint32_t>(in.varint());
+    } else {
+        change.lane = static_cast<int32_t>(in.varint());
+        change.lane_time = in.signed_varint();
+    }
+    if ((flags & has_window) != 0) {
+        change.window_start = in.signed_varint();
+        change.window_end = in.signed_varint();
+    }
+    const auto row_if = [&](unsigned flag, size_t width) {
+        return (flags & flag) != 0 ? read_row(in, width, arena) : nullptr;
+    };
+    change.key = row_if(has_key, shape.key.size());
+    change.row = row_if(has_row, shape.row.size());
+    change.previous = row_if(has_previous, shape.row.size());
+    if ((flags & has_headers) != 0) {
+        change.headers = read_headers(in, arena);
+    }
+    return change;
+}
+
+}  // namespace
+
+void start_record(Bytes& out) {
+    out.assign(1, format_version);
+}
+
+void put_change(Bytes& out, const Change& change, const plan::Shape& shape) {
+    const bool is_windowed = change.window_start != 0 || change.window_end != 0;
+    out += static_cast<char>(
+        (change.key != nullptr ? has_key : 0) | (change.row != nullptr ? has_row : 0) |
+        (change.previous != nullptr ? has_previous : 0) | (is_windowed ? has_window : 0) |
+        (change.headers.empty() ? 0 : has_headers) | (change.combined != 0 ? is_combined : 0));
+    put_signed(out, change.timestamp);
+    if (change.combined != 0) {
+        put_varint(out, change.combined);
+    } else {
+        put_varint(out, change.lane);
+        put_signed(out, change.lane_time);
+    }
+    if (is_windowed) {
+        put_signed(out, change.window_start);
+        put_signed(out, change.window_end);
+    }
+    const auto put_if = [&](const Value* row, size_t width) {
+        if (row != nullptr) {
+            put_row(out, {row, width});
+        }
+    };
+    put_if(change.key, shape.key.size());
+    put_if(change.row, change.combined != 0 ? 1 : shape.row.size());
+    put_if(change.previous, shape.row.size());
+    if (!change.headers.empty()) {
+        put_headers(out, change.headers);
+    }
+}
+
+void put_mark(Bytes& out, int32_t lane, const LaneMark& mark) {
+    out += static_cast<char>(is_mark);
+    put_varint(out, lane);
+    mark.save(out);
+}
+
+void read_record(BytesView record, const plan::Shape& shape, Arena& arena,
+                 std::vector<Change>& changes, Marks& marks) {
+    ByteReader in(record);
+    check_format_version("a repartition record", in.byte(), format_version);
+    while (!in.empty()) {
+        const unsigned flags = in.byte();
+        if (flags == is_mark) {
+            const auto lane = static_cast<int32_t>(in.varint());
+            marks.emplace_back(lane, LaneMark::load(in));
+        } else {
+            changes.push_back(read_change(flags, in, shape, arena));
+        }
+    }
+}
+
+}  // namespace weir::exchange

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "broker/broker.h"
+
+namespace weir {
+
+class Subscription;
+
+/// The reading of one worker. Tasks at the same place in a partition share one cursor and its
+/// batches. One that is elsewhere borrows a cursor on another reader, until the two meet at the
+/// end.
+class Feeds {
+public:
+    Feeds(Broker& broker, std::function<void()> wake) : broker_(broker), wake_(std::move(wake)) {}
+
+private:
+    friend class Subscription;
+
+    struct Feed {
+        size_t reader = 0;
+        std::unique_ptr<Cursor> cursor;
+        Offset position{};
+        bool at_end = false;
+        std::vector<Subscription*> subscribers;
+    };
+
+    void attach(Subscription& subscription);
+    void detach(Subscription& subscription);
+    void pull(Subscription& subscription);
+    void merge(const TopicPartition& where, Feed& feed);
+    void open(const TopicPartition& where, Feed& feed, Offset from);
+
+    Broker& broker_;
+    std::function<void()> wake_;
+    std::vector<std::unique_ptr<Reader>> readers_;
+    std::map<TopicPartition, std::list<Feed>> feeds_;
+};
+
+/// One task's read of one partition. While it is not called, it holds a few batches at most, and
+/// holds up no other.
+class Subscription {
+public:
+    Subscription(Feeds& feeds, TopicPartition where, Offset from)
+        : feeds_(feeds), where_(std::move(where)), queued_to_(from) {}
+    ~Subscription() { feeds_.detach(*this); }
+    Subscription(const Subscription&) = delete;
+    Subscription& operator=(const Subscription&) = delete;
+
+    const TopicPartition& where() const { return where_; }
+
+    /// Null if nothing has arrived. A batch may start with records that were given before.
+    /// Throws InputLost or Unavailable.
+    std::shared_ptr<const RecordBatch> next();
+
+private:
+    friend class Feeds;
+
+    void enqueue(std::shared_ptr<const RecordBatch> batch);
+
+    Feeds& feeds_;
+    TopicPartition where_;
+    Offset queued_to_;
+    std::deque<std::shared_ptr<const RecordBatch>> queue_;
+    Feeds::Feed* feed_ = nullptr;
+};
+
+}  // namespace weir

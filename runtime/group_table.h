@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/accumulators.h"
+#include "runtime/change.h"
+
+namespace weir {
+
+/// One key and window, with its aggregates' states right behind it.
+struct Group {
+    /// `put_key`'s bytes, and with a window its start.
+    BytesView key;
+    int64_t timestamp = 0;
+    /// The row that the table held before, if the owner keeps it.
+    const Value* previous = nullptr;
+    uint32_t rows = 0;
+    /// Whether the store held this group.
+    bool is_stored = false;
+
+    char* states() { return reinterpret_cast<char*>(this + 1); }
+};
+
+/// The groups that were touched since it was last emptied. It is both the combiner before a
+/// repartition and the cache of the aggregate after it.
+class GroupTable {
+public:
+    GroupTable(Accumulators& accumulators, const plan::Shape& grouped, bool is_windowed);
+    ~GroupTable();
+    GroupTable(const GroupTable&) = delete;
+    GroupTable& operator=(const GroupTable&) = delete;
+
+    /// The change's group. A new one has no rows, and initialized states.
+    Group& find(const Change& change);
+    /// Adds the change to its group, or takes it back.
+    void apply(Group& group, const Change& change);
+
+    /// In the order of their first rows.
+    std::span<Group* const> groups() const { return groups_; }
+    /// Lives until `clear`.
+    Arena& memory() { return memory_; }
+    /// An estimate, with what the states hold on the heap.
+    size_t bytes();
+    void clear();
+
+private:
+    struct Index;
+
+    Accumulators& accumulators_;
+    size_t key_width_;
+    bool is_windowed_;
+    std::unique_ptr<Index> index_;
+    std::vector<Group*> groups_;
+    Arena memory_;
+    Bytes key_;
+    size_t heap_bytes_ = 0;
+    size_t unmeasured_rows_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "planner/plan.h"
+#include "runtime/checkpoint.h"
+#include "runtime/feeds.h"
+#include "runtime/operator.h"
+#include "runtime/watermark.h"
+
+namespace weir {
+
+struct InputRange {
+    TopicPartition where;
+    Position from;
+    /// None: it never ends.
+    std::optional<Offset> end;
+};
+
+/// One partition of one of a task's inputs, decoded a chunk at a time.
+class Input {
+public:
+    virtual ~Input() = default;
+
+    /// Decodes the next chunk if no change is ready. True if it got anywhere. It ends the life of
+    /// the changes that were taken.
+    bool fill();
+
+    Changes ready() { return Changes(changes_).subspan(taken_); }
+    /// Moves past the first of the ready changes, and returns them.
+    virtual Changes take(size_t count);
+
+    Position position() const;
+    /// The records that were decoded since the last call.
+    int64_t take_record_count() { return std::exchange(record_count_, 0); }
+    /// Nothing is ready, and the broker has nothing more.
+    bool is_drained() const { return taken_ == changes_.size() && records_.empty() && at_end_; }
+    bool is_finished() const { return is_drained() && end_ && next_ >= *end_; }
+
+    /// For a drained input, the lowest timestamp that is still on its way from upstream tasks. None
+    /// if they have all reported their end.
+    virtual std::optional<int64_t> awaited_time() const { return std::nullopt; }
+    /// Null but for a repartition.
+    virtual Watermark* watermark() { return nullptr; }
+
+protected:
+    Input(Feeds& feeds, const InputRange& range);
+
+    /// Decodes the first of the records through `add`, and returns how many it used: at least one.
+    virtual size_t decode(std::span<const Record> records, Arena& arena) = 0;
+
+    void add(const Change& change, Offset offset) {
+        changes_.push_back(change);
+        offsets_.push_back(offset);
+    }
+
+    const TopicPartition& where() const { return subscription_.where(); }
+
+private:
+    bool fetch();
+
+    Subscription subscription_;
+    std::optional<Offset> end_;
+    Position start_;
+    std::shared_ptr<const RecordBatch> batch_;
+    /// What is left of the batch, and the offset after it.
+    std::span<const Record> records_;
+    Offset next_;
+    bool at_end_ = false;
+    Arena arena_;
+    std::vector<Change> changes_;
+    std::vector<Offset> offsets_;
+    size_t taken_ = 0;
+    int64_t record_count_ = 0;
+};
+
+/// For a ReadTopic.
+std::unique_ptr<Input> make_topic_input(const plan::Step& step, TaskContext& task, Feeds& feeds,
+                                        const InputRange& range, int32_t lane);
+
+/// For a Repartition, which `lanes` upstream tasks write. `saved` is its watermark's last state.
+std::unique_ptr<Input> make_exchange_input(const plan::Step& step, TaskContext& task, Feeds& feeds,
+                                           const InputRange& range, size_t lanes, BytesView saved);
+
+}  // namespace weir

@@ -1,0 +1,109 @@
+#include "runtime/input_merge.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace weir {
+namespace {
+
+/// Timestamp, then tables before streams, then the inputs' order.
+using Rank = std::tuple<int64_t, bool, size_t>;
+
+constexpr Rank last_rank{end_of_time, true, SIZE_MAX};
+
+/// The lowest rank that the source's next change can have.
+Rank next_rank(InputMerge::Source& source, size_t index) {
+    Input& input = *source.input;
+    const bool is_stream = !source.step->shape.is_table;
+    if (!input.ready().empty()) {
+        return {input.ready().front().timestamp, is_stream, index};
+    }
+    if (!input.is_drained()) {
+        return {no_time, is_stream, index};
+    }
+    const auto awaited = input.awaited_time();
+    return awaited ? Rank{*awaited, is_stream, index} : last_rank;
+}
+
+}  // namespace
+
+Input& InputMerge::add(const plan::Step& step, std::unique_ptr<Input> input, size_t lane) {
+    is_ordered_ = is_ordered_ || (!sources_.empty() && sources_.front().step != &step);
+    sources_.push_back({.step = &step, .input = std::move(input), .lane = lane});
+    return *sources_.back().input;
+}
+
+bool InputMerge::pump(Arena& arena) {
+    bool moved = false;
+    for (const Source& source : sources_) {
+        moved = source.input->fill() || moved;
+    }
+    if (is_ordered_) {
+        return pump_in_order(arena) || moved;
+    }
+    for (const Source& source : sources_) {
+        if (const size_t count = source.input->ready().size(); count != 0) {
+            source.entry->push(source.input->take(count), arena);
+            arena.reset();
+        }
+    }
+    return moved;
+}
+
+bool InputMerge::pump_in_order(Arena& arena) {
+    for (bool moved = false;; moved = true) {
+        Rank first = last_rank;
+        Rank second = last_rank;
+        for (size_t i = 0; i < sources_.size(); ++i) {
+            const Rank rank = next_rank(sources_[i], i);
+            second = std::min(second, std::max(first, rank));
+            first = std::min(first, rank);
+        }
+        const size_t index = std::get<2>(first);
+        is_waiting_ = first == last_rank || sources_[index].input->is_drained();
+        if (is_waiting_ || sources_[index].input->ready().empty()) {
+            return moved;
+        }
+        const Source& source = sources_[index];
+        const Changes ready = source.input->ready();
+        const auto end = std::ranges::find_if(ready, [&](const Change& change) {
+            return Rank{change.timestamp, std::get<1>(first), index} > second;
+        });
+        const bool empties = end == ready.end();
+        source.entry->push(source.input->take(end - ready.begin()), arena);
+        arena.reset();
+        if (empties) {
+            return true;
+        }
+    }
+}
+
+bool InputMerge::is_behind() const {
+    return !is_waiting_ && !std::ranges::all_of(sources_, [](const Source& source) {
+        return source.input->is_drained();
+    });
+}
+
+bool InputMerge::is_at_end(size_t lane) const {
+    return std::ranges::all_of(sources_, [&](const Source& source) {
+        return source.lane != lane || (source.input->is_drained() && !source.input->awaited_time());
+    });
+}
+
+bool InputMerge::is_finished() const {
+    return std::ranges::all_of(sources_,
+                               [](const Source& source) { return source.input->is_finished(); });
+}
+
+int64_t InputMerge::upstream_watermark() const {
+    int64_t lowest = end_of_time;
+    for (const Source& source : sources_) {
+        const Watermark* watermark = source.input->watermark();
+        if (watermark != nullptr && !source.step->shape.is_table) {
+            lowest = std::min(lowest, watermark->value());
+        }
+    }
+    return lowest;
+}
+
+}  // namespace weir

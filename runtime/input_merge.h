@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/input.h"
+#include "runtime/time_keeper.h"
+
+namespace weir {
+
+/// All the inputs of a task, and the order in which it takes their changes: where several steps
+/// meet, the lowest timestamp first, and a table's on a tie. An input that may still bring an
+/// earlier one is waited for.
+class InputMerge final : public InputProgress {
+public:
+    struct Source {
+        const plan::Step* step = nullptr;
+        std::unique_ptr<Input> input;
+        size_t lane = 0;
+        Operator* entry = nullptr;
+    };
+
+    explicit InputMerge(size_t lanes) : lanes_(lanes) {}
+
+    Input& add(const plan::Step& step, std::unique_ptr<Input> input, size_t lane);
+    std::span<Source> sources() { return sources_; }
+
+    /// Pushes about one chunk from each input. False if it got nowhere.
+    bool pump(Arena& arena);
+
+    /// The broker holds records that the task could take now.
+    bool is_behind() const;
+
+    size_t lanes() const override { return lanes_; }
+    bool is_at_end(size_t lane) const override;
+    bool is_finished() const override;
+    int64_t upstream_watermark() const override;
+
+private:
+    bool pump_in_order(Arena& arena);
+
+    size_t lanes_;
+    std::vector<Source> sources_;
+    bool is_ordered_ = false;
+    bool is_waiting_ = false;
+};
+
+}  // namespace weir

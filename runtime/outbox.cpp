@@ -1,0 +1,157 @@
+#include <map>
+
+#include "core/text.h"
+#include "core/value_codec.h"
+#include "formats/format.h"
+#include "runtime/exchange_format.h"
+#include "runtime/group_table.h"
+#include "runtime/outputs.h"
+
+namespace weir {
+namespace {
+
+class CombiningOutbox final : public Outbox {
+public:
+    CombiningOutbox(const Stage& stage, const OutboxOptions& options, const Settings& settings,
+                    const Clock& clock, Writer& writer, QueryCounters& counters)
+        : shape_(stage.top->shape),
+          action_(std::get<plan::Repartition>(stage.output->action)),
+          options_(options),
+          clock_(clock),
+          writer_(writer),
+          counters_(counters),
+          key_encoder_(make_encoder(action_.key)),
+          records_(action_.partitions) {
+        const auto* aggregate = std::get_if<plan::Aggregate>(&stage.reader->action);
+        if (aggregate == nullptr || options.cache_bytes == 0 ||
+            aggregate->window.kind == plan::WindowKind::Session ||
+            stage.top->inputs.front().shape.is_table) {
+            return;
+        }
+        accumulators_.emplace(aggregate->calls, settings,
+                              [&counters](std::string_view cause) { counters.count_bad(cause); });
+        if (accumulators_->is_combinable()) {
+            window_size_ = aggregate->window.size;
+            combiner_.emplace(*accumulators_, shape_, window_size_ != 0);
+        }
+    }
+
+    void select(Partition sender) override { sender_ = number(sender); }
+
+    void report(Partition sender, const LaneMark& mark) override { marks_[number(sender)] = mark; }
+
+    void push(Changes changes, Arena& /*arena*/) override {
+        if (!combiner_) {
+            for (Change& change : changes) {
+                change.lane = sender_;
+                route(change);
+            }
+            return;
+        }
+        for (const Change& change : changes) {
+            combiner_->apply(combiner_->find(change), change);
+        }
+        if (combiner_->bytes() > options_.cache_bytes) {
+            drain();
+        }
+    }
+
+    void flush(Arena& /*arena*/) override {
+        if (combiner_) {
+            drain();
+        }
+        for (size_t partition = 0; partition < records_.size(); ++partition) {
+            for (const auto& [lane, mark] : marks_) {
+                exchange::put_mark(record_for(partition), lane, mark);
+            }
+            send(partition);
+        }
+        marks_.clear();
+    }
+
+private:
+    void drain() {
+        Arena arena;
+        Bytes saved;
+        for (Group* group : combiner_->groups()) {
+            arena.reset();
+            saved.clear();
+            accumulators_->save(group->states(), saved);
+            const Value partial = Value::bytes(saved);
+            ByteReader key(group->key);
+            Change change{.key = read_key(key, shape_.key.size(), arena),
+                          .row = &partial,
+                          .timestamp = group->timestamp,
+                          .combined = group->rows};
+            if (window_size_ != 0) {
+                change.window_start = key.ordered();
+                change.window_end = add_time(change.window_start, window_size_);
+            }
+            route(change);
+        }
+        combiner_->clear();
+    }
+
+    void route(const Change& change) {
+        constexpr size_t record_bytes = size_t{32} * 1024;
+        size_t partition = sender_ % action_.partitions;
+        try {
+            key_.clear();
+            if (change.key != nullptr &&
+                key_encoder_->encode({change.key, action_.key.columns.size()}, key_)) {
+                partition = number(partition_for(key_, action_.partitions));
+            }
+        } catch (const DataError& error) {
+            counters_.count_bad(concat("repartitioning: ", error.what()));
+            return;
+        }
+        Bytes& record = record_for(partition);
+        exchange::put_change(record, change, shape_);
+        if (record.size() >= record_bytes) {
+            send(partition);
+        }
+    }
+
+    Bytes& record_for(size_t partition) {
+        if (records_[partition].empty()) {
+            exchange::start_record(records_[partition]);
+        }
+        return records_[partition];
+    }
+
+    void send(size_t partition) {
+        if (!records_[partition].empty()) {
+            // The broker's retention must not go by event time, which travels inside.
+            const Record record{.value = records_[partition], .timestamp = clock_.now()};
+            writer_.write({options_.topic, Partition{static_cast<int32_t>(partition)}},
+                          {&record, 1});
+            records_[partition].clear();
+        }
+    }
+
+    const plan::Shape& shape_;
+    const plan::Repartition& action_;
+    OutboxOptions options_;
+    const Clock& clock_;
+    Writer& writer_;
+    QueryCounters& counters_;
+    std::unique_ptr<Encoder> key_encoder_;
+    std::optional<Accumulators> accumulators_;
+    std::optional<GroupTable> combiner_;
+    int64_t window_size_ = 0;
+    int32_t sender_ = 0;
+    /// The record that is being filled for each partition.
+    std::vector<Bytes> records_;
+    std::map<int32_t, LaneMark> marks_;
+    Bytes key_;
+};
+
+}  // namespace
+
+std::unique_ptr<Outbox> make_outbox(const Stage& stage, const OutboxOptions& options,
+                                    const Settings& settings, const Clock& clock, Writer& writer,
+                                    QueryCounters& counters) {
+    return std::make_unique<CombiningOutbox>(stage, options, settings, clock, writer, counters);
+}
+
+}  // namespace weir

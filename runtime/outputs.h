@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+
+#include "broker/broker.h"
+#include "core/row_sink.h"
+#include "runtime/query_counters.h"
+#include "runtime/stage.h"
+#include "runtime/time_keeper.h"
+
+// The operators at the end of a task.
+namespace weir {
+
+/// For a stage with no output.
+class Discard final : public Operator {
+public:
+    void push(Changes /*changes*/, Arena& /*arena*/) override {}
+};
+
+/// For a WriteTopic. A record beyond the topic's limits is counted as bad and left out.
+std::unique_ptr<Operator> make_topic_sink(const plan::Step& step, TaskContext& task, Writer& writer,
+                                          Partition own, const TopicLimits& limits,
+                                          QueryCounters& counters);
+
+/// Writes a Repartition. A stage's tasks on one worker share it, since a combiner for each of many
+/// partitions would combine almost nothing.
+class Outbox : public Operator {
+public:
+    /// Tells which task's changes come next.
+    virtual void select(Partition sender) = 0;
+    /// The mark goes to every partition in `flush`, behind all the changes.
+    virtual void report(Partition sender, const LaneMark& mark) = 0;
+};
+
+struct OutboxOptions {
+    std::string topic;
+    /// With 0, nothing is combined.
+    size_t cache_bytes = 0;
+};
+
+std::unique_ptr<Outbox> make_outbox(const Stage& stage, const OutboxOptions& options,
+                                    const Settings& settings, const Clock& clock, Writer& writer,
+                                    QueryCounters& counters);
+
+/// For a Deliver.
+class Delivery final : public Operator {
+public:
+    Delivery(const plan::Step& step, RowSink& sink, QueryCounters& counters);
+
+    void push(Changes changes, Arena& arena) override;
+    bool is_at_limit() const { return left_ == 0; }
+
+private:
+    Row tombstone(const Change& change, Arena& arena) const;
+
+    const plan::Deliver& action_;
+    bool is_table_;
+    RowSink& sink_;
+    QueryCounters& counters_;
+    int64_t left_;
+    std::vector<ResultRow> rows_;
+};
+
+/// Keeps a table's rows until the input is finished, and then pushes the last of each key, in the
+/// order of key and window.
+std::unique_ptr<Operator> make_final_rows(const plan::Shape& shape, TaskContext& task,
+                                          const InputProgress& inputs, Operator& next);
+
+}  // namespace weir

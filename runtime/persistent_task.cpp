@@ -1,0 +1,151 @@
+#include "runtime/persistent_task.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace weir {
+namespace {
+
+std::string watermark_note(const plan::Step& input) {
+    return "input/" + name_of(input);
+}
+
+}  // namespace
+
+PersistentTask::PersistentTask(std::unique_ptr<RestoredTask> restored, Board& board, Feeds& feeds,
+                               Writer& writer, std::shared_ptr<Outbox> outbox)
+    : RestoredTaskOwner{std::move(restored)},
+      Task(run().query.spec().settings, board.clock, run().counters, 1),
+      query_(run().query),
+      id_(restored_->lease->id()),
+      slot_{board.slot_topic, board.slot_of(query_, id_)},
+      writer_(writer),
+      outbox_(outbox.get()) {
+    const Stage& stage = query_.stages()[id_.stage];
+    if (outbox) {
+        output_ = std::move(outbox);
+    } else if (stage.output != nullptr) {
+        output_ = make_topic_sink(*stage.output, *this, writer, id_.partition,
+                                  restored_->sink_limits, run().counters);
+    } else {
+        output_ = std::make_shared<Discard>();
+    }
+    for (const plan::Step* input : stage.inputs) {
+        if (number(id_.partition) < partitions_of(*input)) {
+            add_input(*input, feeds);
+        }
+    }
+    wire(stage, *output_, query_.cache_share(board.workers));
+    publish();
+}
+
+PersistentTask::~PersistentTask() {
+    pipeline_.reset();
+}
+
+void PersistentTask::add_input(const plan::Step& step, Feeds& feeds) {
+    InputRange range{.where = {query_.topic_of(step), id_.partition}};
+    const Offsets& start = query_.spec().start;
+    const Position first{start.contains(range.where) ? start.at(range.where) : Offset{}};
+    range.from = restored_->checkpoint.positions.try_emplace(name_of(step), first).first->second;
+
+    const auto upstream = std::ranges::find(query_.stages(), &step, &Stage::output);
+    inputs_.add(step,
+                upstream == query_.stages().end()
+                    ? make_topic_input(step, *this, feeds, range, 0)
+                    : make_exchange_input(step, *this, feeds, range, upstream->partitions,
+                                          note(watermark_note(step))),
+                0);
+}
+
+StateStore& PersistentTask::store(const std::string& name, StoreKind /*kind*/) {
+    return restored_->stores.at(name).store();
+}
+
+size_t PersistentTask::dirty_bytes() {
+    size_t bytes = 0;
+    for (auto& [name, store] : restored_->stores) {
+        bytes += store.store().dirty_bytes();
+    }
+    return bytes;
+}
+
+bool PersistentTask::advance(Arena& arena) {
+    if (run().is_paused) {
+        return false;
+    }
+    if (outbox_ != nullptr) {
+        outbox_->select(id_.partition);
+    }
+    const bool worked = step(arena);
+    if (!is_dirty() && !has_work() && !is_settled_) {
+        publish();
+    }
+    if (!is_dirty() && !is_behind()) {
+        report_recovery();
+    }
+    return worked;
+}
+
+void PersistentTask::flush(Arena& arena) {
+    if (outbox_ != nullptr) {
+        outbox_->select(id_.partition);
+    }
+    flush_operators(arena);
+    if (outbox_ != nullptr) {
+        outbox_->report(id_.partition, pipeline_->watermark().lanes().front());
+    }
+}
+
+void PersistentTask::write_output(Arena& arena) {
+    output_->flush(arena);
+    changed_stores_.clear();
+    for (auto& [name, store] : restored_->stores) {
+        if (store.log_changes(writer_)) {
+            changed_stores_.push_back(&store);
+        }
+    }
+}
+
+void PersistentTask::write_checkpoint() {
+    Checkpoint& checkpoint = restored_->checkpoint;
+    for (const InputMerge::Source& source : inputs_.sources()) {
+        Position& position = checkpoint.positions.at(name_of(*source.step));
+        has_moved_ = has_moved_ || position != source.input->position();
+        position = source.input->position();
+        if (const Watermark* watermark = source.input->watermark()) {
+            note(watermark_note(*source.step)) = watermark->save();
+        }
+    }
+    const std::string key = query_.task_key(id_);
+    const Bytes value = checkpoint.save();
+    const Record record{.key = key, .value = value, .timestamp = clock().now()};
+    writer_.write(slot_, {&record, 1});
+}
+
+void PersistentTask::collect(const Offsets& written, std::vector<StoreCommit>& commits) {
+    for (LoggedStore* store : changed_stores_) {
+        commits.push_back(store->commit(written));
+    }
+}
+
+void PersistentTask::finish_commit() {
+    is_dirty_ = false;
+    if (has_moved_) {
+        report_recovery();
+    }
+    publish();
+}
+
+void PersistentTask::publish() {
+    is_settled_ = !has_work();
+    restored_->lease->publish(restored_->checkpoint, is_settled_);
+}
+
+void PersistentTask::report_recovery() {
+    if (!std::exchange(has_recovered_, true)) {
+        restored_->lease->report_recovery();
+    }
+}
+
+}  // namespace weir

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "runtime/board.h"
+#include "runtime/logged_store.h"
+#include "runtime/outputs.h"
+#include "runtime/task.h"
+
+namespace weir {
+
+/// A task with its state, before a worker takes it.
+struct RestoredTask {
+    // First, so that the task counts as held until its stores are closed.
+    std::unique_ptr<TaskLease> lease;
+    /// The slots' owner when its checkpoint was read.
+    std::shared_ptr<const Assignment> assignment;
+    TopicLimits sink_limits;
+    Checkpoint checkpoint;
+    std::map<std::string, LoggedStore> stores;
+};
+
+/// Keeps a restored task alive for longer than the operators that use it.
+struct RestoredTaskOwner {
+    std::unique_ptr<RestoredTask> restored_;
+};
+
+/// One stage of a persistent query on one partition. A commit calls `flush` on all its tasks, then
+/// `write_output`, `write_checkpoint`, and after the broker's commit `collect` and `finish_commit`.
+class PersistentTask final : private RestoredTaskOwner, public Task {
+public:
+    /// `outbox` is null unless the stage writes a repartition.
+    PersistentTask(std::unique_ptr<RestoredTask> restored, Board& board, Feeds& feeds,
+                   Writer& writer, std::shared_ptr<Outbox> outbox);
+    ~PersistentTask() override;
+
+    QueryRun& run() const { return restored_->lease->run(); }
+    Partition slot() const { return slot_.partition; }
+    const Assignment& assignment() const { return *restored_->assignment; }
+    size_t dirty_bytes();
+
+    /// As `step`, unless the query is paused.
+    bool advance(Arena& arena);
+
+    void flush(Arena& arena);
+    void write_output(Arena& arena);
+    void write_checkpoint();
+    void collect(const Offsets& written, std::vector<StoreCommit>& commits);
+    void finish_commit();
+
+    StateStore& store(const std::string& name, StoreKind kind) override;
+    Bytes& note(const std::string& name) override { return restored_->checkpoint.notes[name]; }
+
+private:
+    void add_input(const plan::Step& step, Feeds& feeds);
+    void publish();
+    void report_recovery();
+
+    const Query& query_;
+    TaskId id_;
+    TopicPartition slot_;
+    Writer& writer_;
+    std::shared_ptr<Operator> output_;
+    Outbox* outbox_;
+    std::vector<LoggedStore*> changed_stores_;
+    bool is_settled_ = false;
+    bool has_moved_ = false;
+    bool has_recovered_ = false;
+};
+
+}  // namespace weir

@@ -1,0 +1,149 @@
+#include "runtime/pipeline.h"
+
+#include <algorithm>
+
+#include "runtime/aggregation.h"
+#include "runtime/joins.h"
+#include "runtime/operators.h"
+
+namespace weir {
+namespace {
+
+/// Hands changes to an operator that is built later, or to a join's right side.
+class Port final : public Operator {
+public:
+    explicit Port(Join* join = nullptr) : join_(join) {}
+
+    void connect(Operator& next) { next_ = &next; }
+
+    void push(Changes changes, Arena& arena) override {
+        if (join_ != nullptr) {
+            join_->push_right(changes, arena);
+        } else {
+            next_->push(changes, arena);
+        }
+    }
+
+private:
+    Join* join_;
+    Operator* next_ = nullptr;
+};
+
+template <typename... Visitors>
+struct Overloaded : Visitors... {
+    using Visitors::operator()...;
+};
+
+}  // namespace
+
+Pipeline::Pipeline(const Stage& stage, Wiring wiring) : stage_(stage), wiring_(std::move(wiring)) {
+    Operator* next = &wiring_.output;
+    const auto* group_by = std::get_if<plan::GroupBy>(&stage.top->action);
+    const bool keeps_time = group_by != nullptr && group_by->window.kind != plan::WindowKind::None;
+    if (stage.reader != nullptr && !keeps_time) {
+        next = &keep_time(stage.name, *next);
+    }
+    build(*stage.top, *next, stage.needs_previous);
+}
+
+bool Pipeline::work(Arena& arena) {
+    // What is left upstream comes before anything that time would do further down.
+    const auto works = [&](const auto& each) { return each->work(arena); };
+    return std::any_of(operators_.rbegin(), operators_.rend(), works) || works(&wiring_.output);
+}
+
+void Pipeline::flush(Arena& arena) {
+    std::for_each(operators_.rbegin(), operators_.rend(),
+                  [&](const auto& each) { each->flush(arena); });
+}
+
+void Pipeline::build(const plan::Step& step, Operator& next, bool needs_previous) {
+    if (std::ranges::find(stage_.inputs, &step) != stage_.inputs.end()) {
+        entries_[&step] = &next;
+        return;
+    }
+    TaskContext& task = wiring_.task;
+    const auto below = [&](Operator& made) {
+        build(step.inputs.front(), made, needs_previous_rows(step, needs_previous));
+    };
+    std::visit(
+        Overloaded{
+            [&](const plan::Filter&) { below(own(make_filter(step, task, next))); },
+            [&](const plan::Project&) { below(own(make_project(step, task, next))); },
+            [&](const plan::Rekey&) { below(own(make_rekey(step, task, next))); },
+            [&](const plan::Explode&) { below(own(make_explode(step, task, next))); },
+            [&](const plan::Repartition&) { below(next); },
+            [&](const plan::StoreTable&) {
+                below(own(make_store_table(step, task, next, needs_previous)));
+            },
+            [&](const plan::GroupBy&) { below(build_group_by(step, next)); },
+            [&](const plan::Aggregate&) { build_aggregate(step, next, needs_previous); },
+            [&](const plan::StreamJoin&) { build_join(step, make_stream_join(step, task, next)); },
+            [&](const plan::LookupJoin&) { build_join(step, make_lookup_join(step, task, next)); },
+            [&](const plan::TableJoin&) { build_join(step, make_table_join(step, task, next)); },
+            [&](const plan::ForeignKeySubscribe&) {
+                below(own(make_foreign_key_subscribe(step, task, next)));
+            },
+            [&](const plan::ForeignKeyJoin&) {
+                build_join(step, make_foreign_key_join(step, task, next));
+            },
+            [&](const plan::ForeignKeyResolve&) {
+                below(own(make_foreign_key_resolve(step, task, next)));
+            },
+            [](const auto&) { throw std::logic_error("a leaf or a root stands within a stage"); }},
+        step.action);
+}
+
+Operator& Pipeline::build_group_by(const plan::Step& step, Operator& next) {
+    const plan::Window& window = std::get<plan::GroupBy>(step.action).window;
+    Operator* first = &next;
+    if (window.kind != plan::WindowKind::None) {
+        if (window.kind != plan::WindowKind::Session) {
+            first = &own(make_window_assigner(window, wiring_.task, *first));
+        }
+        first = &keep_time("window", *first);
+    }
+    return own(make_group_by(step, wiring_.task, *first));
+}
+
+void Pipeline::build_aggregate(const plan::Step& step, Operator& next, bool needs_previous) {
+    // The aggregate needs the watermark of what lies below it, so that is built first.
+    const auto place = static_cast<ptrdiff_t>(operators_.size());
+    auto made = std::make_unique<Port>();
+    Port& port = *made;
+    own(std::move(made));
+    TimeKeeper* const downstream = keeper_;
+    build(step.inputs.front(), port, false);
+
+    AggregateOptions options{.cache_bytes = wiring_.cache_bytes, .needs_previous = needs_previous};
+    const plan::WindowKind window = std::get<plan::Aggregate>(step.action).window.kind;
+    if (window != plan::WindowKind::None) {
+        const auto repartitioned = wiring_.watermarks.find(&step.inputs.front());
+        options.watermark = repartitioned != wiring_.watermarks.end() ? repartitioned->second
+                                                                      : &keeper_->watermark();
+    }
+    keeper_ = downstream;
+    const auto make = window == plan::WindowKind::Session ? make_session_aggregate : make_aggregate;
+    Operator& aggregate =
+        **operators_.insert(operators_.begin() + place, make(step, wiring_.task, next, options));
+    port.connect(aggregate);
+}
+
+void Pipeline::build_join(const plan::Step& step, std::unique_ptr<Join> join) {
+    Join& both = *join;
+    own(std::move(join));
+    build(step.inputs.front(), both, false);
+    build(step.inputs.back(), own(std::make_unique<Port>(&both)), false);
+}
+
+Operator& Pipeline::keep_time(const std::string& name, Operator& next) {
+    auto keeper = std::make_unique<TimeKeeper>(name, wiring_.task, wiring_.inputs, next);
+    keeper_ = keeper.get();
+    return own(std::move(keeper));
+}
+
+Operator& Pipeline::own(std::unique_ptr<Operator> made) {
+    return *operators_.emplace_back(std::move(made));
+}
+
+}  // namespace weir

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "runtime/stage.h"
+#include "runtime/time_keeper.h"
+
+namespace weir {
+
+/// The operators of one task, wired from its inputs to its output.
+class Pipeline {
+public:
+    struct Wiring {
+        TaskContext& task;
+        const InputProgress& inputs;
+        Operator& output;
+        /// The watermark of each Repartition among the stage's inputs.
+        std::map<const plan::Step*, const Watermark*> watermarks;
+        size_t cache_bytes = 0;
+    };
+
+    Pipeline(const Stage& stage, Wiring wiring);
+
+    /// Where the changes of one of the stage's inputs go.
+    Operator& entry(const plan::Step& input) const { return *entries_.at(&input); }
+
+    /// Of a stage that writes a repartition: the times to tell the next stage.
+    const Watermark& watermark() const { return keeper_->watermark(); }
+
+    /// Calls the operators, upstream first, and then the output, until one has more to do.
+    bool work(Arena& arena);
+    /// Leaves out the output, which several tasks may share.
+    void flush(Arena& arena);
+
+private:
+    void build(const plan::Step& step, Operator& next, bool needs_previous);
+    Operator& build_group_by(const plan::Step& step, Operator& next);
+    void build_aggregate(const plan::Step& step, Operator& next, bool needs_previous);
+    void build_join(const plan::Step& step, std::unique_ptr<Join> join);
+    Operator& keep_time(const std::string& name, Operator& next);
+    Operator& own(std::unique_ptr<Operator> made);
+
+    const Stage& stage_;
+    Wiring wiring_;
+    /// Downstream first, as they are built.
+    std::vector<std::unique_ptr<Operator>> operators_;
+    std::map<const plan::Step*, Operator*> entries_;
+    TimeKeeper* keeper_ = nullptr;
+};
+
+}  // namespace weir

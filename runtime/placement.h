@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "runtime/slot_log.h"
+#include "runtime/upkeep.h"
+#include "runtime/worker.h"
+
+namespace weir {
+
+using Workers = std::vector<std::unique_ptr<Worker>>;
+
+/// One thread that makes the open tasks match the started queries and this node's slots: it joins
+/// the group, restores whatever is missing, and hands it to a worker. Destroying it commits and
+/// closes all tasks, and then leaves the group.
+class Placement {
+public:
+    Placement(Board& board, Workers& workers, std::string node);
+    ~Placement();
+    Placement(const Placement&) = delete;
+    Placement& operator=(const Placement&) = delete;
+
+    /// Commits and closes the tasks of the chosen queries. Any thread but a worker's may call it.
+    void close(const std::function<bool(const QueryRun&)>& is_chosen);
+
+private:
+    struct Missing {
+        std::shared_ptr<QueryRun> run;
+        std::vector<TaskId> tasks;
+    };
+
+    void run(const std::stop_token& stop);
+    void wait(SteadyClock::time_point until, const std::stop_token& stop);
+    void place(const std::stop_token& stop);
+    void join_group();
+    void on_assignment(const Assignment& assignment);
+    std::vector<Missing> find_missing(std::shared_ptr<const Assignment>& assignment);
+    void prepare(const std::vector<Missing>& missing, RangeReader& reader,
+                 const std::stop_token& stop);
+    void open(const Missing& missing, const std::shared_ptr<const Assignment>& assignment,
+              RangeReader& reader, const std::stop_token& stop);
+    size_t worker_of(const Query& query, TaskId task) const;
+
+    Board& board_;
+    Workers& workers_;
+    std::string node_;
+    SlotLog slot_log_;
+    Upkeep upkeep_;
+    std::unique_ptr<Membership> membership_;
+    SteadyClock::time_point placed_at_;
+    std::jthread thread_;
+};
+
+}  // namespace weir

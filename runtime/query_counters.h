@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <string>
+
+#include "runtime/engine.h"
+
+namespace weir {
+
+/// What a query has done on this server. Any thread may call it.
+class QueryCounters {
+public:
+    explicit QueryCounters(std::string query_id) : query_id_(std::move(query_id)) {}
+
+    std::atomic<int64_t> records_in = 0;
+    std::atomic<int64_t> records_out = 0;
+    std::atomic<int64_t> late_rows = 0;
+    std::atomic<int64_t> restored_records = 0;
+
+    /// Every one is counted. A flood of them is logged only in part, and the log says so.
+    void count_bad(std::string_view cause);
+
+    void copy_to(QueryStatus& status) const;
+
+private:
+    std::string query_id_;
+    mutable std::mutex mutex_;
+    int64_t bad_records_ = 0;
+    std::string last_bad_record_;
+    std::chrono::steady_clock::time_point period_end_;
+    int64_t logged_in_period_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,45 @@
+#include "runtime/record_buffer.h"
+
+#include <algorithm>
+
+namespace weir {
+
+void RecordBuffer::add(Partition partition, Record record) {
+    constexpr size_t most_bytes = size_t{256} * 1024;
+    constexpr size_t most_records = 2048;
+    const auto keep = [&](std::optional<BytesView>& bytes) {
+        if (bytes) {
+            bytes = memory_.copy(*bytes);
+        }
+    };
+    keep(record.key);
+    keep(record.value);
+    if (!record.headers.empty()) {
+        const std::span headers(memory_.make_array<Header>(record.headers.size()),
+                                record.headers.size());
+        std::ranges::copy(record.headers, headers.begin());
+        for (Header& header : headers) {
+            header.key = memory_.copy(header.key);
+            keep(header.value);
+        }
+        record.headers = headers;
+    }
+    partitions_[number(partition)].push_back(record);
+    if (++count_ >= most_records || memory_.used() >= most_bytes) {
+        send();
+    }
+}
+
+void RecordBuffer::send() {
+    for (size_t i = 0; i < partitions_.size(); ++i) {
+        if (!partitions_[i].empty()) {
+            where_.partition = Partition{static_cast<int32_t>(i)};
+            writer_.write(where_, partitions_[i]);
+            partitions_[i].clear();
+        }
+    }
+    memory_.reset();
+    count_ = 0;
+}
+
+}  // namespace weir

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "broker/broker.h"
+#include "core/arena.h"
+
+namespace weir {
+
+/// Gathers the records for one topic, so that the writer is called once a batch.
+class RecordBuffer {
+public:
+    RecordBuffer(Writer& writer, std::string topic, int32_t partitions)
+        : writer_(writer), where_{std::move(topic)}, partitions_(partitions) {}
+
+    /// Copies the record, and sends what has gathered if that is enough.
+    void add(Partition partition, Record record);
+    void send();
+
+private:
+    Writer& writer_;
+    TopicPartition where_;
+    std::vector<std::vector<Record>> partitions_;
+    Arena memory_;
+    size_t count_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,90 @@
+#include "runtime/table_reader.h"
+
+#include <algorithm>
+
+#include "runtime/table_rows.h"
+
+namespace weir {
+
+TableReader::TableReader(const plan::Step& step, TaskContext& context, StateSnapshot& snapshot,
+                         const KeyBounds& bounds, Arena& arena, Visitor visit)
+    : shape_(step.shape),
+      snapshot_(snapshot),
+      bounds_(bounds),
+      arena_(arena),
+      visit_(std::move(visit)) {
+    if (const auto* aggregate = std::get_if<plan::Aggregate>(&step.action)) {
+        store_ = aggregate->store;
+        layout_.emplace(step, context);
+    } else {
+        store_ = std::get<plan::StoreTable>(step.action).store;
+    }
+}
+
+bool TableReader::read(const std::string& local_store, BytesView note) {
+    if (layout_ && layout_->is_windowed()) {
+        read_windows(local_store, AggregateTimes::load(note));
+    } else {
+        read_ranges(local_store);
+    }
+    return goes_on_;
+}
+
+bool TableReader::emit(BytesView key, BytesView value) {
+    goes_on_ = goes_on_ && visit_(layout_ ? layout_->decode(key, value, arena_)
+                                          : TableRows::decode(shape_, key, value, arena_));
+    return goes_on_;
+}
+
+void TableReader::read_ranges(const std::string& local_store) {
+    const auto visit = [&](BytesView key, BytesView value) { return emit(key, value); };
+    if (!bounds_.keys) {
+        snapshot_.scan(local_store, bounds_.lowest, bounds_.past_highest, visit);
+        return;
+    }
+    for (const Bytes& key : *bounds_.keys) {
+        if (shape_.window != plan::WindowKind::None) {
+            snapshot_.scan(local_store, key, prefix_end(key), visit);
+        } else if (const auto value = snapshot_.get(local_store, key)) {
+            emit(key, *value);
+        }
+    }
+}
+
+plan::TimeRange TableReader::wanted_times(const AggregateTimes& times) const {
+    plan::TimeRange wanted{layout_->retained_from(times.watermark), times.highest};
+    const auto narrow = [&](int64_t from, int64_t to) {
+        wanted = {std::max(wanted.from, from), std::min(wanted.to, to)};
+    };
+    const plan::TimeRange& start = bounds_.window_start;
+    const plan::TimeRange& end = bounds_.window_end;
+    if (layout_->is_session()) {
+        narrow(std::max(start.from, end.from), end.to);
+    } else {
+        const int64_t size = layout_->window().size;
+        narrow(start.from, start.to);
+        narrow(add_time(end.from, -size), add_time(end.to, -size));
+    }
+    return wanted;
+}
+
+void TableReader::read_windows(const std::string& local_store, const AggregateTimes& times) {
+    const plan::TimeRange wanted = wanted_times(times);
+    const AggregateLayout::Scan scan = [&](BytesView from, BytesView to, const auto& visit) {
+        snapshot_.scan(local_store, from, to, visit);
+    };
+    if (bounds_.keys) {
+        for (const Bytes& key : *bounds_.keys) {
+            layout_->scan_key(scan, key, wanted,
+                              [&](BytesView group, BytesView value) { return emit(group, value); });
+        }
+        return;
+    }
+    layout_->scan_segments(scan, bounds_.lowest, bounds_.past_highest, wanted,
+                           [&](BytesView group, BytesView value) {
+                               const int64_t time = layout_->time_of(group);
+                               return time < wanted.from || time > wanted.to || emit(group, value);
+                           });
+}
+
+}  // namespace weir

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/aggregate_layout.h"
+#include "state/state_database.h"
+
+namespace weir {
+
+/// The keys that a pull query wants, as `put_key` writes them.
+struct KeyBounds {
+    /// None: all from `lowest` up to but not including `past_highest`.
+    std::optional<std::vector<Bytes>> keys;
+    Bytes lowest;
+    /// Empty: no end.
+    Bytes past_highest;
+    plan::TimeRange window_start;
+    plan::TimeRange window_end;
+};
+
+/// Reads the committed rows of an Aggregate or a StoreTable, and skips what the bounds rule out.
+class TableReader {
+public:
+    /// Gets each row, which lives in the arena, and returns false to stop.
+    using Visitor = std::function<bool(const Change& change)>;
+
+    TableReader(const plan::Step& step, TaskContext& context, StateSnapshot& snapshot,
+                const KeyBounds& bounds, Arena& arena, Visitor visit);
+
+    /// The name of the step's store, and of its note.
+    const std::string& store() const { return store_; }
+
+    /// Reads one partition's store, given its task's note. False if the visitor stopped it.
+    bool read(const std::string& local_store, BytesView note);
+
+private:
+    void read_ranges(const std::string& local_store);
+    void read_windows(const std::string& local_store, const AggregateTimes& times);
+    plan::TimeRange wanted_times(const AggregateTimes& times) const;
+    bool emit(BytesView key, BytesView value);
+
+    const plan::Shape& shape_;
+    std::string store_;
+    std::optional<AggregateLayout> layout_;
+    StateSnapshot& snapshot_;
+    const KeyBounds& bounds_;
+    Arena& arena_;
+    Visitor visit_;
+    bool goes_on_ = true;
+};
+
+}  // namespace weir

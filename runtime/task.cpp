@@ -1,0 +1,62 @@
+#include "runtime/task.h"
+
+#include <utility>
+
+#include "runtime/settings.h"
+
+namespace weir {
+
+Task::Task(const Settings& settings, const Clock& clock, QueryCounters& counters, size_t lanes)
+    : inputs_(lanes),
+      settings_(settings),
+      clock_(clock),
+      counters_(counters),
+      interval_(settings.number(setting::commit_interval)),
+      catch_up_interval_(settings.is_set(setting::commit_interval) ? interval_
+                                                                   : std::chrono::seconds(1)) {}
+
+void Task::wire(const Stage& stage, Operator& output, size_t cache_bytes) {
+    Pipeline::Wiring wiring{
+        .task = *this, .inputs = inputs_, .output = output, .cache_bytes = cache_bytes};
+    for (const InputMerge::Source& source : inputs_.sources()) {
+        if (const Watermark* watermark = source.input->watermark()) {
+            wiring.watermarks[source.step] = watermark;
+        }
+    }
+    pipeline_.emplace(stage, std::move(wiring));
+    for (InputMerge::Source& source : inputs_.sources()) {
+        source.entry = &pipeline_->entry(*source.step);
+    }
+}
+
+bool Task::step(Arena& arena) {
+    const bool had_work = has_work_;
+    bool moved = false;
+    if (!had_work) {
+        moved = inputs_.pump(arena);
+        is_dirty_ = is_dirty_ || moved;
+    }
+    for (const InputMerge::Source& source : inputs_.sources()) {
+        if (Watermark* watermark = source.input->watermark(); watermark != nullptr) {
+            is_dirty_ = watermark->refresh() || is_dirty_;
+        } else if (const int64_t records = source.input->take_record_count(); records != 0) {
+            counters_.records_in += records;
+        }
+    }
+    has_work_ = pipeline_->work(arena);
+    is_dirty_ = is_dirty_ || has_work_;
+    arena.reset();
+    return moved || had_work || has_work_;
+}
+
+void Task::flush_operators(Arena& arena) {
+    pipeline_->flush(arena);
+    arena.reset();
+    counters_.late_rows += std::exchange(late_rows_, 0);
+}
+
+std::chrono::milliseconds Task::commit_interval(bool is_catching_up) const {
+    return is_catching_up ? catch_up_interval_ : interval_;
+}
+
+}  // namespace weir

@@ -1,0 +1,205 @@
+#include "runtime/task_group.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "core/crash_point.h"
+
+namespace weir {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr size_t most_dirty_bytes = size_t{8} * 1024 * 1024;
+
+}  // namespace
+
+void TaskGroup::set_writer(std::unique_ptr<Writer> writer) {
+    writer_ = std::move(writer);
+    has_writer_ = true;
+}
+
+void TaskGroup::adopt(std::unique_ptr<RestoredTask> restored) {
+    QueryRun& run = restored->lease->run();
+    std::shared_ptr<QueryRun> kept;
+    {
+        const std::scoped_lock lock(board_.mutex);
+        if (writer_ && !run.is_stopped && restored->assignment == board_.assignment) {
+            kept = board_.queries.at(run.query.spec().id);
+        }
+    }
+    if (!kept) {
+        return;
+    }
+    try {
+        auto outbox = outbox_for(run, restored->lease->id().stage);
+        tasks_.push_back(std::make_unique<PersistentTask>(std::move(restored), board_, feeds_,
+                                                          *writer_, std::move(outbox)));
+    } catch (const std::exception& error) {
+        board_.fail(run, error.what());
+    }
+}
+
+std::shared_ptr<Outbox> TaskGroup::outbox_for(QueryRun& run, size_t stage_index) {
+    const Query& query = run.query;
+    const Stage& stage = query.stages()[stage_index];
+    if (stage.reader == nullptr) {
+        return nullptr;
+    }
+    std::erase_if(outboxes_, [](const auto& entry) { return entry.second.expired(); });
+    std::shared_ptr<Outbox> outbox = outboxes_[&stage].lock();
+    if (!outbox) {
+        const OutboxOptions options{.topic = query.topic_of(*stage.output),
+                                    .cache_bytes = query.cache_share(board_.workers)};
+        outboxes_[&stage] = outbox = make_outbox(stage, options, query.spec().settings,
+                                                 board_.clock, *writer_, run.counters);
+    }
+    return outbox;
+}
+
+void TaskGroup::close(const std::function<bool(const QueryRun&)>& is_chosen) {
+    const auto chosen = [&](const auto& task) { return is_chosen(task->run()); };
+    if (std::ranges::any_of(tasks_, chosen)) {
+        commit();
+        std::erase_if(tasks_, chosen);
+    }
+}
+
+bool TaskGroup::advance() {
+    bool worked = false;
+    const bool succeeded = guard([&] {
+        for (const auto& task : tasks_) {
+            running_ = &task->run();
+            worked = task->advance(arena_) || worked;
+        }
+    });
+    return worked || !succeeded;
+}
+
+SteadyClock::time_point TaskGroup::commit_due() const {
+    // A later stage is fed by commits, so it would never look behind by itself.
+    std::vector<const QueryRun*> behind;
+    size_t dirty_bytes = 0;
+    for (const auto& task : tasks_) {
+        if (task->is_behind() && !task->run().is_paused) {
+            behind.push_back(&task->run());
+        }
+        dirty_bytes += task->is_dirty() ? task->dirty_bytes() : 0;
+    }
+    if (dirty_bytes >= most_dirty_bytes) {
+        return committed_at_;
+    }
+    auto due = SteadyClock::time_point::max();
+    for (const auto& task : tasks_) {
+        if (task->is_dirty()) {
+            const bool is_catching_up = std::ranges::find(behind, &task->run()) != behind.end();
+            milliseconds interval = task->commit_interval(is_catching_up);
+            // A query's own interval must not outlast the transaction.
+            interval = std::min(interval, board_.transaction_timeout / 3);
+            if (board_.syncs > 0) {
+                interval = std::min(interval, milliseconds(is_catching_up ? 1000 : 0));
+            }
+            due = std::min(due, committed_at_ + interval);
+        }
+    }
+    return due;
+}
+
+void TaskGroup::commit() {
+    std::vector<PersistentTask*> dirty;
+    for (const auto& task : tasks_) {
+        if (task->is_dirty()) {
+            dirty.push_back(task.get());
+        }
+    }
+    if (!dirty.empty()) {
+        guard([&] { commit_dirty(dirty); });
+        committed_at_ = SteadyClock::now();
+    }
+}
+
+void TaskGroup::commit_dirty(const std::vector<PersistentTask*>& dirty) {
+    const auto for_each = [&](const auto& action) {
+        for (PersistentTask* task : dirty) {
+            running_ = &task->run();
+            action(*task);
+        }
+        running_ = nullptr;
+    };
+    for_each([&](PersistentTask& task) { task.flush(arena_); });
+    for_each([&](PersistentTask& task) { task.write_output(arena_); });
+    Offsets written;
+    if (!board_.is_transactional) {
+        // A position must not be durable before the results that it stands for.
+        written = writer_->commit(nullptr, {});
+    }
+    std::set<Partition> slots;
+    for_each([&](PersistentTask& task) {
+        task.write_checkpoint();
+        slots.insert(task.slot());
+    });
+
+    crash_point("before-broker-commit");
+    const Fence* fence =
+        board_.is_transactional ? dirty.front()->assignment().fence.get() : nullptr;
+    written.merge(writer_->commit(fence, std::vector(slots.begin(), slots.end())));
+    crash_point("after-broker-commit");
+
+    std::vector<StoreCommit> stores;
+    for_each([&](PersistentTask& task) { task.collect(written, stores); });
+    if (!stores.empty()) {
+        board_.database.commit(stores);
+    }
+    crash_point("after-state-write");
+    for_each([](PersistentTask& task) { task.finish_commit(); });
+}
+
+bool TaskGroup::guard(const std::function<void()>& action) {
+    try {
+        action();
+        running_ = nullptr;
+        return true;
+    } catch (const std::exception& error) {
+        recover(error);
+        return false;
+    }
+}
+
+void TaskGroup::recover(const std::exception& error) {
+    const QueryRun* culprit = std::exchange(running_, nullptr);
+    const auto* refusal = dynamic_cast<const WriteRefused*>(&error);
+    const bool is_lost_input = dynamic_cast<const InputLost*>(&error) != nullptr;
+    std::set<QueryRun*> runs;
+    for (const auto& task : tasks_) {
+        runs.insert(&task->run());
+    }
+    std::set<QueryRun*> failed;
+    for (QueryRun* run : runs) {
+        if (refusal != nullptr
+                ? std::ranges::count(run->query.written_topics(), refusal->topic()) != 0
+                : run == culprit) {
+            failed.insert(run);
+        }
+    }
+    if (failed.empty() || dynamic_cast<const Unavailable*>(&error) != nullptr) {
+        failed = runs;
+    }
+    for (QueryRun* run : failed) {
+        board_.fail(*run, error.what());
+    }
+
+    arena_.reset();
+    const auto has_failed = [&](const auto& task) { return failed.contains(&task->run()); };
+    const auto has_written = [&](const auto& task) { return has_failed(task) && task->is_dirty(); };
+    if (is_lost_input && std::ranges::none_of(tasks_, has_written)) {
+        std::erase_if(tasks_, has_failed);
+        return;
+    }
+    // The new writer settles this one's transaction before any checkpoint is read again.
+    has_writer_ = false;
+    tasks_.clear();
+    writer_.reset();
+}
+
+}  // namespace weir

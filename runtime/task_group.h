@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "runtime/persistent_task.h"
+
+namespace weir {
+
+/// The persistent tasks of one worker, which share its writer and so commit together. If anything
+/// fails, they are all closed, to be opened again from what was committed. Only the worker's thread
+/// calls it, but for `has_writer`.
+class TaskGroup {
+public:
+    TaskGroup(Board& board, Feeds& feeds) : board_(board), feeds_(feeds) {}
+
+    bool has_writer() const { return has_writer_; }
+    void set_writer(std::unique_ptr<Writer> writer);
+
+    /// Closes the task at once if its query has stopped or its slot has moved meanwhile.
+    void adopt(std::unique_ptr<RestoredTask> restored);
+    /// Commits, and closes the tasks of the chosen queries.
+    void close(const std::function<bool(const QueryRun&)>& is_chosen);
+
+    bool is_empty() const { return tasks_.empty(); }
+    /// Gives each task a turn. False if none had anything to do.
+    bool advance();
+
+    SteadyClock::time_point commit_due() const;
+    void commit();
+
+private:
+    void commit_dirty(const std::vector<PersistentTask*>& dirty);
+    std::shared_ptr<Outbox> outbox_for(QueryRun& run, size_t stage);
+    /// Runs the action, and deals with its failure. False if it failed.
+    bool guard(const std::function<void()>& action);
+    void recover(const std::exception& error);
+
+    Board& board_;
+    Feeds& feeds_;
+    std::unique_ptr<Writer> writer_;
+    std::atomic<bool> has_writer_ = false;
+    std::vector<std::unique_ptr<PersistentTask>> tasks_;
+    std::map<const Stage*, std::weak_ptr<Outbox>> outboxes_;
+    /// The query whose code is running, which an error is then laid to.
+    QueryRun* running_ = nullptr;
+    Arena arena_;
+    SteadyClock::time_point committed_at_;
+};
+
+}  // namespace weir

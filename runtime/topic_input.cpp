@@ -1,0 +1,190 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/utf8.h"
+#include "formats/format.h"
+#include "runtime/expression.h"
+#include "runtime/input.h"
+
+namespace weir {
+namespace {
+
+static_assert(RecordBatch::padding >= decoder_padding);
+
+using Kind = plan::Origin::Kind;
+
+Value bytes_or_null(std::optional<BytesView> bytes) {
+    return bytes ? Value::bytes(*bytes) : Value();
+}
+
+Value all_headers(std::span<const Header> headers, Arena& arena) {
+    auto* entries = arena.make_array<Value>(headers.size());
+    for (size_t i = 0; i < headers.size(); ++i) {
+        auto* fields = arena.make_array<Value>(2);
+        fields[0] = Value::string(arena.copy(utf8::repair(headers[i].key)));
+        fields[1] = bytes_or_null(headers[i].value);
+        entries[i] = Value::structure({fields, 2});
+    }
+    return Value::array({entries, headers.size()});
+}
+
+Value last_header(std::span<const Header> headers, std::string_view name) {
+    const auto found = std::find_if(headers.rbegin(), headers.rend(),
+                                    [&](const Header& header) { return header.key == name; });
+    return found == headers.rend() ? Value() : bytes_or_null(found->value);
+}
+
+class TopicInput final : public Input {
+public:
+    TopicInput(const plan::Step& step, TaskContext& task, Feeds& feeds, const InputRange& range,
+               int32_t lane)
+        : Input(feeds, range),
+          read_(std::get<plan::ReadTopic>(step.action)),
+          is_table_(step.shape.is_table),
+          lane_(lane),
+          task_(task) {
+        std::vector<int> targets(read_.topic.key.columns.size());
+        for (size_t i = 0; i < targets.size(); ++i) {
+            targets[i] = static_cast<int>(i);
+        }
+        key_decoder_ = make_decoder(read_.topic.key, targets);
+
+        targets.assign(read_.topic.value.columns.size(), -1);
+        for (size_t i = 0; i < read_.columns.size(); ++i) {
+            const plan::Origin& origin = read_.columns[i];
+            if (origin.kind == Kind::Value && targets[origin.index] < 0) {
+                targets[origin.index] = static_cast<int>(i);
+            } else {
+                (origin.kind == Kind::Timestamp ? time_columns_ : other_columns_).push_back(i);
+            }
+        }
+        value_decoder_ = make_decoder(read_.topic.value, targets);
+        value_targets_ = std::move(targets);
+        if (read_.timestamp) {
+            timestamp_.emplace(*read_.timestamp, task.settings());
+        }
+    }
+
+private:
+    size_t decode(std::span<const Record> records, Arena& arena) override {
+        // Few enough that a chunk stays in the processor's cache through all the operators.
+        constexpr size_t chunk = 256;
+        records = records.first(std::min(records.size(), chunk));
+        for (const Record& record : records) {
+            try {
+                decode_record(record, arena);
+            } catch (const DataError& error) {
+                task_.count_bad(concat("topic ", where().topic, ", partition ",
+                                       number(where().partition), ", offset ",
+                                       number(record.offset), ": ", error.what()));
+            }
+        }
+        return records.size();
+    }
+
+    void decode_record(const Record& record, Arena& arena) {
+        Change change{.timestamp = record.timestamp, .headers = record.headers, .lane = lane_};
+        if (record.key) {
+            decode_key(*record.key, change, arena);
+        }
+        if (is_table_ && change.key == nullptr) {
+            throw DataError("the record has no key, and a table's row needs one");
+        }
+        auto* row = arena.make_array<Value>(read_.columns.size());
+        if (record.value && value_decoder_->decode(*record.value, row, arena)) {
+            change.row = row;
+        }
+        for (const size_t i : other_columns_) {
+            row[i] = column(read_.columns[i], record, change, row, arena);
+        }
+        if (timestamp_) {
+            change.timestamp = event_time(change, row, arena);
+        }
+        if (change.timestamp < 0) {
+            throw DataError(concat("the timestamp ", change.timestamp, " is negative"));
+        }
+        for (const size_t i : time_columns_) {
+            row[i] = Value::bigint(change.timestamp);
+        }
+        add(change, record.offset);
+    }
+
+    void decode_key(BytesView bytes, Change& change, Arena& arena) {
+        const plan::Window& window = read_.topic.window;
+        if (window.kind != plan::WindowKind::None) {
+            const bool is_session = window.kind == plan::WindowKind::Session;
+            const size_t size = is_session ? 16 : 8;
+            if (bytes.size() < size) {
+                throw DataError("the key is too short to end with a window");
+            }
+            ByteReader bounds(bytes.substr(bytes.size() - size));
+            const auto first = static_cast<int64_t>(bounds.big_endian());
+            change.window_start = is_session ? static_cast<int64_t>(bounds.big_endian()) : first;
+            change.window_end = is_session ? first : add_time(first, window.size);
+            bytes.remove_suffix(size);
+        }
+        const size_t width = read_.topic.key.columns.size();
+        auto* key = arena.make_array<Value>(width);
+        if (width != 0 && key_decoder_->decode(bytes, key, arena)) {
+            change.key = key;
+        }
+    }
+
+    int64_t event_time(const Change& change, const Value* row, Arena& arena) {
+        const Value time = timestamp_->evaluate(row, arena);
+        if (!time.is_null()) {
+            return time.as_int();
+        }
+        // A deletion has no value to hold its time, and must not be lost for that.
+        if (is_table_ && change.row == nullptr) {
+            return change.timestamp;
+        }
+        throw DataError("the TIMESTAMP column is NULL");
+    }
+
+    Value column(const plan::Origin& origin, const Record& record, const Change& change,
+                 const Value* row, Arena& arena) const {
+        switch (origin.kind) {
+            case Kind::Key:
+                return change.key != nullptr ? change.key[origin.index] : Value();
+            case Kind::Value:
+                return row[value_targets_[origin.index]];
+            case Kind::Partition:
+                return Value::integer(number(where().partition));
+            case Kind::Offset:
+                return Value::bigint(number(record.offset));
+            case Kind::WindowStart:
+                return record.key ? Value::bigint(change.window_start) : Value();
+            case Kind::WindowEnd:
+                return record.key ? Value::bigint(change.window_end) : Value();
+            case Kind::Headers:
+                return all_headers(record.headers, arena);
+            case Kind::Header:
+                return last_header(record.headers, origin.header);
+            case Kind::Timestamp:
+                break;
+        }
+        return Value::bigint(change.timestamp);
+    }
+
+    const plan::ReadTopic& read_;
+    bool is_table_;
+    int32_t lane_;
+    TaskContext& task_;
+    std::unique_ptr<Decoder> key_decoder_;
+    std::unique_ptr<Decoder> value_decoder_;
+    std::vector<int> value_targets_;
+    /// The columns that the value's decoder does not fill.
+    std::vector<size_t> time_columns_;
+    std::vector<size_t> other_columns_;
+    std::optional<Expression> timestamp_;
+};
+
+}  // namespace
+
+std::unique_ptr<Input> make_topic_input(const plan::Step& step, TaskContext& task, Feeds& feeds,
+                                        const InputRange& range, int32_t lane) {
+    return std::make_unique<TopicInput>(step, task, feeds, range, lane);
+}
+
+}  // namespace weir

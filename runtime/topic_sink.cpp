@@ -1,0 +1,111 @@
+#include <utility>
+
+#include "broker/limits.h"
+#include "core/text.h"
+#include "formats/format.h"
+#include "runtime/expression.h"
+#include "runtime/outputs.h"
+#include "runtime/record_buffer.h"
+
+namespace weir {
+namespace {
+
+class TopicSink final : public Operator {
+public:
+    TopicSink(const plan::WriteTopic& action, TaskContext& task, Writer& writer, Partition own,
+              const TopicLimits& limits, QueryCounters& counters)
+        : topic_(action.topic),
+          task_(task),
+          keyless_{number(own) % topic_.partitions},
+          limits_(limits),
+          counters_(counters),
+          key_encoder_(make_encoder(topic_.key)),
+          value_encoder_(make_encoder(topic_.value)),
+          buffer_(writer, topic_.name, topic_.partitions) {
+        if (action.timestamp) {
+            timestamp_.emplace(*action.timestamp, task.settings());
+        }
+    }
+
+    void push(Changes changes, Arena& arena) override {
+        for (const Change& change : changes) {
+            try {
+                write(change, arena);
+                ++written_;
+            } catch (const DataError& error) {
+                task_.count_bad(concat("writing to topic ", topic_.name, ": ", error.what()));
+            }
+        }
+    }
+
+    bool work(Arena& /*arena*/) override {
+        now_ = task_.clock().now();
+        return false;
+    }
+
+    void flush(Arena& /*arena*/) override {
+        buffer_.send();
+        counters_.records_out += std::exchange(written_, 0);
+    }
+
+private:
+    void write(const Change& change, Arena& arena) {
+        Record record{.timestamp = timestamp_of(change, arena), .headers = change.headers};
+        Partition partition = keyless_;
+        key_.clear();
+        if (change.key != nullptr &&
+            key_encoder_->encode({change.key, topic_.key.columns.size()}, key_)) {
+            partition = partition_for(key_, topic_.partitions);
+            if (topic_.window.kind == plan::WindowKind::Session) {
+                put_big_endian(key_, change.window_end);
+            }
+            if (topic_.window.kind != plan::WindowKind::None) {
+                put_big_endian(key_, change.window_start);
+            }
+            record.key = key_;
+        }
+        value_.clear();
+        if (change.row != nullptr &&
+            value_encoder_->encode({change.row, topic_.value.columns.size()}, value_)) {
+            record.value = value_;
+        }
+        check_limits(record, limits_, now_);
+        buffer_.add(partition, record);
+    }
+
+    int64_t timestamp_of(const Change& change, Arena& arena) {
+        if (!timestamp_ || change.row == nullptr) {
+            return change.timestamp;
+        }
+        const Value time = timestamp_->evaluate(change.row, arena);
+        if (time.is_null() || time.as_int() < 0) {
+            throw DataError("the TIMESTAMP column is NULL or negative");
+        }
+        return time.as_int();
+    }
+
+    const plan::Topic& topic_;
+    TaskContext& task_;
+    Partition keyless_;
+    TopicLimits limits_;
+    QueryCounters& counters_;
+    std::unique_ptr<Encoder> key_encoder_;
+    std::unique_ptr<Encoder> value_encoder_;
+    std::optional<Expression> timestamp_;
+    RecordBuffer buffer_;
+    Bytes key_;
+    Bytes value_;
+    int64_t now_ = task_.clock().now();
+    int64_t written_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_topic_sink(const plan::Step& step, TaskContext& task, Writer& writer,
+                                          Partition own, const TopicLimits& limits,
+                                          QueryCounters& counters) {
+    return std::make_unique<TopicSink>(std::get<plan::WriteTopic>(step.action), task, writer, own,
+                                       limits, counters);
+}
+
+}  // namespace weir

@@ -1,0 +1,125 @@
+#include "runtime/transient_task.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/log.h"
+#include "runtime/settings.h"
+
+namespace weir {
+namespace {
+
+/// A table's partitions bring no rows to a window, so they make no lanes.
+size_t count_lanes(const Stage& stage) {
+    int32_t lanes = 1;
+    for (const plan::Step* input : stage.inputs) {
+        lanes = std::max(lanes, input->shape.is_table ? 1 : partitions_of(*input));
+    }
+    return lanes;
+}
+
+}  // namespace
+
+void TransientRun::finish(QueryEnd how, const std::string& message) {
+    if (how == QueryEnd::Failed) {
+        logging::error("query ", spec.id, " failed: ", message);
+    }
+    has_ended = true;
+    std::exchange(sink, nullptr)->finish(how, message);
+}
+
+TransientStores::~TransientStores() {
+    for (auto& [name, store] : stores_) {
+        try {
+            store.reset();
+            database_.drop_store(name);
+        } catch (const std::exception& error) {
+            logging::warn("the state of query ", run_->spec.id,
+                          " stays on disk until the next start: ", error.what());
+        }
+    }
+}
+
+StateStore& TransientStores::open(const std::string& name) {
+    static std::atomic<uint64_t> opened = 0;
+    const std::string local = concat(transient_store_prefix, ++opened, "/", name);
+    return *(stores_[local] = database_.open_store(local));
+}
+
+void TransientStores::spill() {
+    constexpr size_t most_bytes = size_t{2} * 1024 * 1024;
+    for (const auto& [name, store] : stores_) {
+        if (store->dirty_bytes() > most_bytes) {
+            const StoreCommit commit{.store = store.get()};
+            database_.commit({&commit, 1});
+        }
+    }
+}
+
+TransientTask::TransientTask(std::shared_ptr<TransientRun> run, Board& board, Feeds& feeds,
+                             std::function<void()> wake)
+    : TransientTask(run, single_stage(*run->spec.root), board, feeds, std::move(wake)) {}
+
+TransientTask::TransientTask(std::shared_ptr<TransientRun>& run, Stage stage, Board& board,
+                             Feeds& feeds, std::function<void()> wake)
+    : TransientStores(board.database, std::move(run)),
+      Task(run_->spec.settings, board.clock, run_->counters, count_lanes(stage)),
+      stage_(std::move(stage)),
+      wake_(std::move(wake)),
+      delivery_(*stage_.output, *run_->sink, run_->counters) {
+    for (const plan::Step* input : stage_.inputs) {
+        const plan::Topic& topic = std::get<plan::ReadTopic>(input->action).topic;
+        for (int32_t partition = 0; partition < topic.partitions; ++partition) {
+            InputRange range{.where = {topic.name, Partition{partition}}};
+            range.from.offset = run_->spec.start.at(range.where);
+            if (run_->mode != TransientMode::Follow) {
+                range.end = run_->end.at(range.where);
+            }
+            const auto lane = static_cast<int32_t>(partition % inputs_.lanes());
+            inputs_.add(*input, make_topic_input(*input, *this, feeds, range, lane), lane);
+        }
+    }
+    if (run_->mode == TransientMode::FinalRows && stage_.top->shape.is_table) {
+        final_rows_ = make_final_rows(stage_.top->shape, *this, inputs_, delivery_);
+    }
+    output_ = final_rows_ ? final_rows_.get() : &delivery_;
+    wire(stage_, *output_, settings().number(setting::cache_bytes));
+}
+
+TransientTask::~TransientTask() {
+    pipeline_.reset();
+}
+
+bool TransientTask::advance(Arena& arena) {
+    if (run_->is_terminated || run_->sink->is_closed()) {
+        run_->finish(QueryEnd::Terminated, "");
+        return true;
+    }
+    is_blocked_ = !run_->sink->has_room(wake_);
+    if (is_blocked_) {
+        return false;
+    }
+    const bool was_finished = is_finished_;
+    const bool worked = !delivery_.is_at_limit() && step(arena);
+    if (SteadyClock::now() >= flush_due() || inputs_.is_finished()) {
+        flush_operators(arena);
+        output_->flush(arena);
+        is_finished_ = inputs_.is_finished();
+        is_dirty_ = false;
+        flushed_at_ = SteadyClock::now();
+    }
+    spill();
+    if (delivery_.is_at_limit()) {
+        run_->finish(QueryEnd::LimitReached, "");
+    } else if (was_finished && !has_work()) {
+        run_->finish(QueryEnd::Complete, "");
+    }
+    return worked || inputs_.is_finished();
+}
+
+SteadyClock::time_point TransientTask::flush_due() const {
+    return is_dirty() && !is_blocked_ ? flushed_at_ + commit_interval(is_behind())
+                                      : SteadyClock::time_point::max();
+}
+
+}  // namespace weir

@@ -1,0 +1,84 @@
+#include "runtime/worker.h"
+
+#include <algorithm>
+#include <future>
+
+#include <pthread.h>
+
+namespace weir {
+
+Worker::Worker(Board& board)
+    : board_(board),
+      feeds_(board.broker, wake_),
+      tasks_(board, feeds_),
+      thread_([this] { run(); }) {
+    pthread_setname_np(thread_.native_handle(), "weir-worker");
+}
+
+Worker::~Worker() {
+    mailbox_->post([this] { is_stopping_ = true; });
+    thread_.join();
+}
+
+void Worker::call(const std::function<void(TaskGroup&)>& job) {
+    auto task = std::make_shared<std::packaged_task<void()>>([&] { job(tasks_); });
+    auto done = task->get_future();
+    mailbox_->post([task] { (*task)(); });
+    done.get();
+}
+
+void Worker::start(std::shared_ptr<TransientRun> run) {
+    mailbox_->post([this, run = std::move(run)] {
+        try {
+            transient_tasks_.push_back(std::make_unique<TransientTask>(run, board_, feeds_, wake_));
+        } catch (const std::exception& error) {
+            run->finish(QueryEnd::Failed, error.what());
+        }
+    });
+}
+
+void Worker::run() {
+    while (!is_stopping_) {
+        bool worked = tasks_.advance();
+        worked = advance_transient_tasks() || worked;
+        if (SteadyClock::now() >= tasks_.commit_due()) {
+            tasks_.commit();
+        } else if (!worked) {
+            mailbox_->wait(next_deadline());
+        }
+        for (const Mailbox::Job& job : mailbox_->collect()) {
+            job();
+        }
+    }
+    tasks_.close([](const QueryRun&) { return true; });
+    for (const auto& task : transient_tasks_) {
+        task->run().finish(QueryEnd::Terminated, "the server is shutting down");
+    }
+    transient_tasks_.clear();
+}
+
+bool Worker::advance_transient_tasks() {
+    bool worked = false;
+    for (const auto& task : transient_tasks_) {
+        try {
+            worked = task->advance(arena_) || worked;
+        } catch (const std::exception& error) {
+            task->run().finish(QueryEnd::Failed, error.what());
+        }
+    }
+    std::erase_if(transient_tasks_, [](const auto& task) { return task->run().has_ended.load(); });
+    return worked;
+}
+
+SteadyClock::time_point Worker::next_deadline() const {
+    // Tasks look at the clock, for idle partitions, this often.
+    constexpr std::chrono::milliseconds tick(200);
+    const bool is_idle = tasks_.is_empty() && transient_tasks_.empty();
+    auto deadline = SteadyClock::now() + (is_idle ? std::chrono::hours(1) : tick);
+    for (const auto& task : transient_tasks_) {
+        deadline = std::min(deadline, task->flush_due());
+    }
+    return std::min(deadline, tasks_.commit_due());
+}
+
+}  // namespace weir
