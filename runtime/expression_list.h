@@ -9,6 +9,26 @@
 
 namespace weir {
 
+/// NULL if the expression fails. Each failure is counted in `task`, if there is one.
+inline Value evaluate_or_null(Expression& expression, const Value* row, Arena& arena,
+                              TaskContext* task) {
+    Value result;
+    try {
+        result = expression.evaluate(row, arena);
+    } catch (const DataError& error) {
+        if (task != nullptr) {
+            task->count_bad(error.what());
+        }
+    }
+    if (expression.has_absorbed_error()) {
+        const std::string cause = expression.take_absorbed_error();
+        if (task != nullptr) {
+            task->count_bad(cause);
+        }
+    }
+    return result;
+}
+
 /// Expressions that make a row. As in ksqlDB, one that fails gives NULL.
 class ExpressionList {
 public:
@@ -26,15 +46,7 @@ public:
         auto* results = static_cast<Value*>(arena.allocate(size() * sizeof(Value)));
         Value* result = results;
         for (Expression& expression : expressions_) {
-            try {
-                *result = expression.evaluate(row, arena);
-            } catch (const DataError& error) {
-                *result = Value();
-                if (task != nullptr) {
-                    task->count_bad(error.what());
-                }
-            }
-            ++result;
+            *result++ = evaluate_or_null(expression, row, arena, task);
         }
         return results;
     }

@@ -32,14 +32,8 @@ public:
 
 private:
     bool passes(const Value* row, Arena& arena, bool is_new) {
-        try {
-            return row != nullptr && condition_.test(row, arena);
-        } catch (const DataError& error) {
-            if (is_new) {
-                task_.count_bad(error.what());
-            }
-            return false;
-        }
+        return row != nullptr &&
+               evaluate_or_null(condition_, row, arena, is_new ? &task_ : nullptr).as_bool();
     }
 
     Expression condition_;
