@@ -24,7 +24,7 @@ constexpr LaneSizes sizes(Lane lane) {
 Handle make_consumer(Cluster& cluster, Lane lane) {
     const Properties defaults = {
         {"fetch.wait.max.ms", std::to_string(sizes(lane).wait_ms)},
-        {"max.partition.fetch.bytes", std::to_string(512 * kilobyte)},
+        {"max.partition.fetch.bytes", std::to_string(256 * kilobyte)},
         {"fetch.max.bytes", std::to_string(4096 * kilobyte)},
         {"fetch.error.backoff.ms", "50"},
         {"topic.metadata.propagation.max.ms", "500"},

@@ -14,9 +14,11 @@ namespace {
 
 constexpr int64_t kilobyte = 1024;
 constexpr int64_t default_request_bytes = 8192 * kilobyte;
-constexpr int64_t default_batch_bytes = 256 * kilobyte;
+constexpr int64_t default_batch_bytes = 512 * kilobyte;
+constexpr size_t batch_records = 4000;
 /// At most what a batch and a record add to a key and a value.
 constexpr int64_t framing_bytes = 128;
+constexpr int64_t longest_linger_ms = 5000;
 constexpr int abort_ms = 2000;
 
 int64_t number_or(const Properties& properties, const std::string& name, int64_t fallback) {
@@ -101,8 +103,9 @@ public:
         rd_kafka_topic_t* const topic = find_topic(where);
         begin();
         Target& target = *targets_.try_emplace(where, Progress{.writer = this}).first;
+        Progress& progress = target.second;
         for (const Record& record : records) {
-            target.second.largest = std::max(target.second.largest, payload_bytes(record));
+            progress.largest = std::max(progress.largest, payload_bytes(record));
             Code code = produce(topic, target, record);
             if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
                 code = produce_when_room(topic, target, record);
@@ -111,6 +114,9 @@ public:
                 note_failure(target, code);
                 fail();
             }
+            ++progress.queued;
+            progress.queued_bytes +=
+                record.key.value_or("").size() + record.value.value_or("").size();
         }
         rd_kafka_poll(handle_.get(), 0);
         if (failed_target_ != nullptr) {
@@ -120,14 +126,7 @@ public:
 
     Offsets commit(const Fence* fence, std::span<const Partition> held) override {
         const Deadline deadline = cluster_.deadline();
-        const Code flushed =
-            targets_.empty() ? no_error : rd_kafka_flush(handle_.get(), deadline.left());
-        if (failed_target_ != nullptr) {
-            fail();
-        }
-        if (flushed != no_error) {
-            cluster_.unavailable("write", rd_kafka_err2str(flushed));
-        }
+        flush(deadline);
         if (const auto* group = dynamic_cast<const GroupFence*>(fence);
             group != nullptr && transactional_) {
             send_fence(*group, held.empty() ? group->assigned : held, deadline);
@@ -155,6 +154,9 @@ private:
         KafkaWriter* writer = nullptr;
         Offset end{};
         size_t largest = 0;
+        /// What has no delivery report yet.
+        size_t queued = 0;
+        size_t queued_bytes = 0;
     };
 
     using Target = std::pair<const TopicPartition, Progress>;
@@ -167,6 +169,8 @@ private:
 
     Config configure(const WriterOptions& options) {
         const size_t queue_bytes = std::max<size_t>(owner_.request_bytes_, default_request_bytes);
+        const int64_t timeout_ms =
+            transactional_ ? options.transaction_timeout_ms : cluster_.timeout_ms();
         Properties required = {
             {"enable.idempotence", "true"},
             {"acks", "all"},
@@ -174,18 +178,20 @@ private:
             {"message.max.bytes", std::to_string(owner_.request_bytes_)},
             {"queue.buffering.max.kbytes", std::to_string((queue_bytes / kilobyte) + 1)},
             {"queue.buffering.max.messages", "20000"},
-            {"batch.num.messages", "4000"},
-            {"message.timeout.ms", std::to_string(cluster_.timeout_ms())},
+            {"batch.num.messages", std::to_string(batch_records)},
+            {"message.timeout.ms", std::to_string(timeout_ms)},
         };
         if (transactional_) {
             required["transactional.id"] = options.transactional_id;
-            required["transaction.timeout.ms"] = std::to_string(options.transaction_timeout_ms);
-            required["message.timeout.ms"] = required["transaction.timeout.ms"];
+            required["transaction.timeout.ms"] = std::to_string(timeout_ms);
         }
-        // A commit does not wait out the linger. A longer back-off would show in each commit that
-        // comes before the broker has finished the last.
-        Config config = cluster_.config(
-            Role::Producer, {{"linger.ms", "50"}, {"retry.backoff.ms", "10"}}, required);
+        const Properties defaults = {
+            // A batch goes when it is full or at the commit. See `flush`.
+            {"linger.ms", std::to_string(std::min(timeout_ms / 4, longest_linger_ms))},
+            // This shows in each commit that comes before the broker has finished the last.
+            {"retry.backoff.ms", "10"},
+        };
+        Config config = cluster_.config(Role::Producer, defaults, required);
         rd_kafka_conf_set_dr_msg_cb(config.get(), on_delivery);
         rd_kafka_conf_interceptor_add_on_new(config.get(), "weir", on_new, this);
         return config;
@@ -211,6 +217,8 @@ private:
                             void* /*cluster*/) {
         Target& target = *static_cast<Target*>(message->_private);
         Progress& progress = target.second;
+        --progress.queued;
+        progress.queued_bytes -= message->key_len + message->len;
         if (message->err != no_error) {
             progress.writer->note_failure(target, message->err);
         } else {
@@ -283,13 +291,37 @@ private:
         const Deadline deadline = cluster_.deadline();
         Code code = RD_KAFKA_RESP_ERR__QUEUE_FULL;
         while (code == RD_KAFKA_RESP_ERR__QUEUE_FULL && !deadline.passed()) {
-            // Spread over many partitions, a full queue may hold no full batch.
-            if (rd_kafka_poll(handle_.get(), 0) == 0) {
-                rd_kafka_flush(handle_.get(), 2);
+            if (has_full_batch()) {
+                rd_kafka_poll(handle_.get(), deadline.left());
+            } else {
+                flush(deadline);
             }
             code = produce(topic, target, record);
         }
         return code;
+    }
+
+    bool has_full_batch() const {
+        return std::ranges::any_of(targets_, [this](const Target& target) {
+            return target.second.queued >= batch_records ||
+                   target.second.queued_bytes >= batch_bytes_;
+        });
+    }
+
+    /// A partition has one batch under way at a time, and librdkafka's thread spins for as long as
+    /// the next is overdue, which a flush makes it. So the full batches go first, by themselves.
+    void flush(const Deadline& deadline) {
+        while (has_full_batch() && failed_target_ == nullptr && !deadline.passed()) {
+            rd_kafka_poll(handle_.get(), deadline.left());
+        }
+        const Code code =
+            targets_.empty() ? no_error : rd_kafka_flush(handle_.get(), deadline.left());
+        if (failed_target_ != nullptr) {
+            fail();
+        }
+        if (code != no_error) {
+            cluster_.unavailable("write", rd_kafka_err2str(code));
+        }
     }
 
     void send_fence(const GroupFence& fence, std::span<const Partition> held,

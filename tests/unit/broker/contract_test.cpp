@@ -159,7 +159,7 @@ TEST_P(Contract, HidesOpenAndAbandonedTransactions) {
     auto abandoned = make_writer();
     write(*abandoned, where, Strings(5000, "open=x"));
     if (GetParam() == Backend::Kafka) {
-        eventually([&] { return number(end_of(where)) > 5000; });
+        eventually([&] { return number(end_of(where)) > 1000; });
     }
     Watcher watcher(*broker_);
     const auto cursor = watcher.open(where);
@@ -223,6 +223,18 @@ TEST_P(Contract, ReadsABacklogInBoundedBatchesBesideAnIdleAndAPausedPartition) {
     }
     EXPECT_TRUE(seen == records);
     EXPECT_TRUE(watcher.await_end(*paused_cursor, paused_end) == records);
+}
+
+TEST_P(Contract, WritesMoreThanItsQueueHoldsThinlyOverManyPartitions) {
+    const auto topic = make_topic("t", 8).topic;
+    const auto writer = make_writer();
+    Offsets expected;
+    for (int32_t i = 0; i < 8; ++i) {
+        const TopicPartition where{topic, Partition{i}};
+        write(*writer, where, Strings(3000, "k=v"));
+        expected.emplace(where, Offset{3000});
+    }
+    EXPECT_EQ(writer->commit(nullptr, {}), expected);
 }
 
 TEST_P(Contract, ReadersAndSuccessiveCursorsKeepTheirOwnPositions) {

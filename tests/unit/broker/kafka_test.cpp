@@ -45,7 +45,11 @@ TEST(ClientSettings, TheMostSpecificCountsUnderTheClientsOwnName) {
 
 class Kafka : public BrokerFixture {
 protected:
-    void SetUp() override { open(Backend::Kafka); }
+    void SetUp() override {
+        // So that the records of an open transaction reach the broker.
+        settings_.set("linger.ms", "1");
+        open(Backend::Kafka);
+    }
 };
 
 TEST_F(Kafka, ASettingThatDoesNotFitIsNamedAtOnce) {
