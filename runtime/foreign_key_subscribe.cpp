@@ -1,8 +1,7 @@
 #include <algorithm>
 
-#include "core/error.h"
 #include "core/value_codec.h"
-#include "runtime/expression.h"
+#include "runtime/expression_list.h"
 #include "runtime/foreign_key_tag.h"
 #include "runtime/joins.h"
 
@@ -17,7 +16,7 @@ public:
     ForeignKeySubscribe(const plan::Step& step, const plan::ForeignKeySubscribe& action,
                         TaskContext& task, Operator& next)
         : left_(step.inputs.front().shape),
-          foreign_key_(action.foreign_key, task.settings()),
+          foreign_key_({&action.foreign_key, 1}, task.settings()),
           store_(task.store(action.store, StoreKind::Plain)),
           note_(task.note(action.store)),
           version_(note_.empty() ? 0 : ByteReader(note_).varint()),
@@ -63,7 +62,7 @@ private:
             }
             return;
         }
-        const Value* target = foreign_key_of(change.row, arena);
+        const Value* target = foreign_key_.evaluate(change.row, arena, &task_);
         const bool was_subscribed = old_target != nullptr && !old_target->is_null();
         const bool stays = was_subscribed && same_key(old_target, target);
         if (was_subscribed && !stays) {
@@ -77,16 +76,6 @@ private:
             put_row(bytes_, {target, 1});
             store_.put(key_, bytes_);
         }
-    }
-
-    const Value* foreign_key_of(const Value* row, Arena& arena) {
-        auto* key = arena.make_array<Value>(1);
-        try {
-            *key = foreign_key_.evaluate(row, arena);
-        } catch (const DataError& error) {
-            task_.count_bad(error.what());
-        }
-        return key;
     }
 
     void send(Kind kind, const Value* target, Change message, ForeignKeyTag& tag, Arena& arena) {
@@ -116,7 +105,7 @@ private:
     }
 
     const plan::Shape& left_;
-    Expression foreign_key_;
+    ExpressionList foreign_key_;
     StateStore& store_;
     Bytes& note_;
     uint64_t version_;
