@@ -63,6 +63,14 @@ void Accumulators::merge(char* states, BytesView saved) {
     });
 }
 
+void Accumulators::interleave(char* states, BytesView saved) {
+    const Scoped other(*this, merging_);
+    load(other.get(), saved);
+    for_each_guarded([&](const Call& call) {
+        call.function->interleave(states + call.offset, other.get() + call.offset);
+    });
+}
+
 void Accumulators::results(const char* states, Value* out, Arena& arena) {
     for_each_guarded([&](const Call& call) {
         Value& result = *out++;

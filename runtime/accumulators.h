@@ -30,6 +30,8 @@ public:
     void remove(char* states, const Value* arguments);
     /// Adds the rows that `saved` holds, as the later ones.
     void merge(char* states, BytesView saved);
+    /// Adds another session's rows, which may have arrived before or between these.
+    void interleave(char* states, BytesView saved);
     void results(const char* states, Value* out, Arena& arena);
     size_t heap_bytes(const char* states) const;
 

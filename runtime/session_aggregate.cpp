@@ -77,7 +77,7 @@ private:
         for (const Session& session : neighbours_) {
             ByteReader value(session.value);
             value.signed_varint();
-            layout_.accumulators().merge(states.get(), value.rest());
+            layout_.accumulators().interleave(states.get(), value.rest());
             retire(session, change.watermark, merged, arena);
         }
         layout_.accumulators().add(states.get(), change.row);

@@ -100,9 +100,14 @@ class Counting {
 public:
     using State = ValueCounts;
 
-    explicit Counting(size_t limit) : limit_(limit) {}
+    explicit Counting(size_t limit, bool skips_null = false)
+        : limit_(limit), skips_null_(skips_null) {}
 
-    void add(State& state, const Value* row) const { state.add(row[0], 1, limit_); }
+    void add(State& state, const Value* row) const {
+        if (!skips_null_ || !row[0].is_null()) {
+            state.add(row[0], 1, limit_);
+        }
+    }
 
     void merge(State& state, const State& other) const {
         for (const ValueCounts::Entry& entry : other.entries()) {
@@ -116,6 +121,7 @@ public:
 
 private:
     size_t limit_;
+    bool skips_null_;
 };
 
 struct CollectSet : Counting {
@@ -136,13 +142,7 @@ struct Histogram : Counting {
     // A full partial state would drop rows that the whole still has room to count.
     static constexpr bool combinable = false;
 
-    Histogram() : Counting(1000) {}
-
-    void add(State& state, const Value* row) const {
-        if (!row[0].is_null()) {
-            Counting::add(state, row);
-        }
-    }
+    Histogram() : Counting(1000, /*skips_null=*/true) {}
 
     static void remove(State& state, const Value* row) { state.remove(row[0]); }
 

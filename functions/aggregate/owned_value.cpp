@@ -44,7 +44,7 @@ Value copy_into(char*& next, Value value) {
     if (!has_bytes(value)) {
         return value;
     }
-    BytesView bytes = "";
+    BytesView bytes;
     if (!value.as_bytes().empty()) {
         std::memmove(next, value.as_bytes().data(), value.as_bytes().size());
         bytes = {next, value.as_bytes().size()};

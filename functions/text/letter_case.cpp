@@ -90,7 +90,7 @@ bool is_cased(char32_t c) {
 void append_upper(std::string& out, char32_t c) {
     const auto* expansion =
         std::ranges::lower_bound(expansions, c, {}, [](auto row) { return char32_t{row[0]}; });
-    if (expansion != expansions.end() && expansion->front() == c) {
+    if (expansion != expansions.end() && char32_t{expansion->front()} == c) {
         out += utf8::from_utf16(expansion->substr(1));
     } else if (c >= 0x1F80 && c <= 0x1FAF) {
         // Three rows of Greek vowels with an iota below, which becomes a letter of its own.
