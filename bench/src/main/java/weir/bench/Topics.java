@@ -62,6 +62,11 @@ public final class Topics {
 
     private void create(String topic) throws ExecutionException, InterruptedException {
         admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1))).all().get();
+        // The controller answers before the broker knows the topic and leads its partitions.
+        while (!namesWith(topic).contains(topic)) {
+            Thread.sleep(10);
+        }
+        ends(topic);
     }
 
     /** Keeps a topic that is complete already. */
@@ -74,8 +79,6 @@ public final class Topics {
             admin.deleteTopics(List.of(topic)).all().get();
         }
         create(topic);
-        // Waits for the partitions' leaders: a batch that comes before one upsets the sequence.
-        ends(topic);
         Supplier<byte[]> generator = GENERATORS.get(dataset).apply(records);
         Map<String, Object> config =
                 Map.of("bootstrap.servers", broker, "batch.size", 256 << 10, "linger.ms", 100);
