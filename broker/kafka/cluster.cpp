@@ -14,6 +14,7 @@ namespace {
 
 constexpr int64_t quiet_ms = 30'000;
 constexpr int retry_pause_ms = 5;
+constexpr int first_version_with_telemetry = 0x02050000;
 constexpr int first_version_with_sound_scram = 0x020601ff;
 
 using ErrorText = std::array<char, 512>;
@@ -62,6 +63,10 @@ Config Cluster::config(Role role, Properties defaults, const Properties& require
                      {"topic.metadata.refresh.fast.interval.ms", "50"},
                      {"log.connection.close", "false"},
                      {"log.thread.name", "false"}});
+    if (rd_kafka_version() >= first_version_with_telemetry) {
+        // Closing a client would wait a second for it.
+        defaults.emplace("enable.metrics.push", "false");
+    }
     Properties properties = required;
     properties.insert(given(role).begin(), given(role).end());
     properties.merge(defaults);

@@ -71,11 +71,8 @@ public:
           handle_(cluster_.connect(Role::Producer, configure(options))) {
         const Deadline deadline = cluster_.deadline();
         // Without a connection, the search for the coordinator would sleep for half a second.
-        const rd_kafka_metadata_t* brokers = nullptr;
-        const Code code = rd_kafka_metadata(handle_.get(), 0, nullptr, &brokers, deadline.left());
-        const Metadata unused(brokers);
-        if (code != no_error) {
-            cluster_.fail("start a writer", code);
+        if (rd_kafka_controllerid(handle_.get(), deadline.left()) < 0 && deadline.passed()) {
+            cluster_.fail("start a writer", RD_KAFKA_RESP_ERR__TRANSPORT);
         }
         if (transactional_) {
             const Failure failure(

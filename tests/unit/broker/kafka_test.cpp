@@ -267,7 +267,9 @@ TEST_F(KafkaInTrouble, ABrokerThatIsDownIsNamed) {
 
 // Only a mock can drop the connection at this very request.
 TEST_F(KafkaInTrouble, AWriterThatHadToRepeatItsCommitIsNotUsedAgain) {
-    const kafka::Handle host(rd_kafka_new(RD_KAFKA_PRODUCER, nullptr, nullptr, 0));
+    kafka::Cluster nowhere(settings_);
+    const auto host =
+        nowhere.connect(kafka::Role::Producer, nowhere.config(kafka::Role::Producer, {}));
     const kafka::Owned<rd_kafka_mock_cluster_t, rd_kafka_mock_cluster_destroy> mock(
         rd_kafka_mock_cluster_new(host.get(), 1));
     rd_kafka_mock_topic_create(mock.get(), "t", 1, 1);
