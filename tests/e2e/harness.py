@@ -1,6 +1,8 @@
 """What the end-to-end tests add to the conformance runner's `Server`."""
 
 import json
+import shutil
+import struct
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -28,6 +30,16 @@ class Weir(Server):
         self.stop()
         self.start()
 
+    def wipe_state(self) -> None:
+        """Kill it, and start it again with nothing but its broker's records."""
+        self.kill()
+        shutil.rmtree(self.data / "state")
+        self.start()
+
+    def internal_topics(self) -> list[str]:
+        names = [topic["name"] for topic in self.execute("SHOW ALL TOPICS;")[0]["topics"]]
+        return [n for n in names if n.startswith(f"_weir-{self.settings['ksql.service.id']}")]
+
 
 def wait_for(condition: Callable[[], Any], what: str) -> Any:
     """Return the condition's first true result."""
@@ -36,3 +48,26 @@ def wait_for(condition: Callable[[], Any], what: str) -> Any:
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.01)
     return result
+
+
+def record(key: str | None, value: Any, timestamp: int, partition: int | None = None) -> RawRecord:
+    """A record with a KAFKA-format string key and a JSON value, or None for a tombstone."""
+    data = None if value is None else json.dumps(value).encode()
+    return RawRecord(key and key.encode(), data, timestamp, [], partition)
+
+
+def decoded(records: Iterable[RawRecord], window_bytes: int = 0) -> list[tuple[Any, Any]]:
+    """Each record's key and JSON values. A windowed key is (text, start), or with an end too."""
+
+    def key_of(key: bytes | None) -> Any:
+        if key is None or not window_bytes:
+            return key and key.decode()
+        bounds = struct.unpack(f">{window_bytes // 8}q", key[-window_bytes:])
+        return (key[:-window_bytes].decode(), *reversed(bounds))
+
+    return [(key_of(r.key), r.value and tuple(json.loads(r.value).values())) for r in records]
+
+
+def compacted(changes: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    """The table that a topic's changes leave."""
+    return {key: value for key, value in dict(changes).items() if value is not None}
