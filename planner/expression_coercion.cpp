@@ -24,6 +24,16 @@ std::optional<Value> literal(const plan::Expr& expr, Arena& arena) {
     return value.is_null() ? std::nullopt : std::optional(value);
 }
 
+bool is_null_constant(const plan::Expr& expr) {
+    Arena arena;
+    return expr.kind == Kind::Constant && constant_value(expr, arena).is_null();
+}
+
+/// A NULL inside a constructor has only borrowed the type of its neighbours.
+Type part_type(const Type& so_far, const plan::Expr& part, Span span) {
+    return is_null_constant(part) ? so_far : list_type(so_far, part, span);
+}
+
 bool is_time(const Type& type) {
     return type.is(TypeId::Time) || type.is(TypeId::Date) || type.is(TypeId::Timestamp);
 }
@@ -120,7 +130,7 @@ Type constructor_type(const Type& so_far, const plan::Expr& constructor, Span sp
             if (known == fields.end()) {
                 fields.push_back(field);
             } else {
-                known->type = list_type(known->type, arguments[i], span);
+                known->type = part_type(known->type, arguments[i], span);
             }
         }
         return Type::structure(std::move(fields));
@@ -130,7 +140,7 @@ Type constructor_type(const Type& so_far, const plan::Expr& constructor, Span sp
     Type element = so_far.element();
     for (size_t i = 0; i < arguments.size(); ++i) {
         Type& part = is_map && i % 2 == 0 ? key : element;
-        part = list_type(part, arguments[i], span);
+        part = part_type(part, arguments[i], span);
     }
     return is_map ? Type::map(key, element) : Type::array(element);
 }
@@ -199,7 +209,8 @@ plan::Expr convert_item(plan::Expr item, const Type& type, Span span) {
     }
     if (constructs(item, type)) {
         return *reconstruct(item, type, [&](plan::Expr argument, const Type& target) {
-            return convert_item(std::move(argument), target, span);
+            return is_null_constant(argument) ? make_constant(Value(), target)
+                                              : convert_item(std::move(argument), target, span);
         });
     }
     Arena arena;

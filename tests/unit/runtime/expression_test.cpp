@@ -119,6 +119,7 @@ TEST_F(ExpressionTest, Compares) {
         {"MAP('a' := 1, 'b' := 2) = MAP('b' := 2.0, 'a' := 1.0)", "true"},
         {"seven IN (1, NULL, '7.0')", "true"},
         {"seven IN (1, no_int, 14 - seven)", "true"},
+        {"ARRAY[no_flag, TRUE] IN (ARRAY[NULL, 'yes'])", "true"},
         {"no_int IN (NULL, no_int)", "false"},
         {"STRUCT(a := seven) IN (STRUCT(b := 1, a := 7))", "false"},
         {"CASE seven WHEN 6 THEN 'six' WHEN 7 THEN 'seven' END", "seven"},
