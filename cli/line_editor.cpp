@@ -19,6 +19,7 @@ struct LineEditor::State {
     std::string history_path;
     Completer completer;
     std::string prompt;
+    bool cancelled = false;
     std::unique_ptr<History, decltype(&history_end)> entries{history_init(), history_end};
     std::unique_ptr<EditLine, decltype(&el_end)> editor{el_init("weir", stdin, stdout, stderr),
                                                         el_end};
@@ -36,6 +37,11 @@ struct LineEditor::State {
     }
 
     static char* get_prompt(EditLine* editor) { return of(editor).prompt.data(); }
+
+    static unsigned char cancel(EditLine* editor, int /*key*/) {
+        of(editor).cancelled = true;
+        return CC_EOF;
+    }
 
     static unsigned char complete(EditLine* editor, int /*key*/) {
         const LineInfo* line = el_line(editor);
@@ -90,6 +96,10 @@ LineEditor::LineEditor(std::string history_path, Completer completer) {
     el_set(editor, EL_HIST, history, state_->entries.get());
     el_set(editor, EL_ADDFN, "complete", "Complete a word", &State::complete);
     el_set(editor, EL_BIND, "^I", "complete", nullptr);
+    // Ctrl-C is read as a key, since libedit misses a signal that comes between two reads.
+    el_set(editor, EL_SETTY, "-d", "intr=", nullptr);
+    el_set(editor, EL_ADDFN, "cancel", "Drop the statement", &State::cancel);
+    el_set(editor, EL_BIND, "^C", "cancel", nullptr);
     el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
     el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
     el_set(editor, EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);
@@ -99,6 +109,7 @@ LineEditor::~LineEditor() = default;
 
 std::optional<std::string> LineEditor::read(std::string prompt) {
     state_->prompt = std::move(prompt);
+    state_->cancelled = false;
     // libedit would leave line mode only after the prompt, and misread keys that come at once.
     el_set(state_->editor.get(), EL_PREP_TERM, 1);
     int count = 0;
@@ -111,6 +122,10 @@ std::optional<std::string> LineEditor::read(std::string prompt) {
         line.pop_back();
     }
     return line;
+}
+
+bool LineEditor::was_cancelled() const {
+    return state_->cancelled;
 }
 
 void LineEditor::remember(const std::string& entry) {

@@ -21,8 +21,11 @@ public:
     LineEditor& operator=(const LineEditor&) = delete;
     ~LineEditor();
 
-    /// Without its break. Nothing at the end of input, or when a signal interrupts.
+    /// Without its break. Nothing at the end of input, or after Ctrl-C.
     std::optional<std::string> read(std::string prompt);
+
+    /// Whether Ctrl-C ended the last `read`.
+    bool was_cancelled() const;
 
     void remember(const std::string& entry);
 

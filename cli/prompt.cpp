@@ -50,12 +50,13 @@ void run_prompt(Session& session, Console& console) {
     StatementBuffer buffer;
     std::string entry;
     while (!session.has_exited()) {
+        // For a Ctrl-C that comes while neither the editor nor a request is waiting.
         const InterruptWatch watch;
         const char* prompt = buffer.empty() ? "weir> " : "   -> ";
         const std::optional<std::string> line = editor.read(prompt);
         if (!line) {
             console.write("\n");
-            if (!InterruptWatch::is_interrupted()) {
+            if (!editor.was_cancelled() && !InterruptWatch::is_interrupted()) {
                 return;
             }
             buffer.take();

@@ -1,4 +1,7 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
+pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
 
-weir_library(USES core LINKS Boost::headers PkgConfig::curl Threads::Threads)
+weir_library(USES core
+             LINKS Boost::headers OpenSSL::Crypto PkgConfig::curl PkgConfig::nghttp2 Threads::Threads)

@@ -109,6 +109,14 @@ void Connection::on_written(size_t size) {
     advance();
 }
 
+void Connection::drop_overdue(Time now, const ServerLimits& limits) {
+    if (is_overdue(now, limits)) {
+        close();
+    } else {
+        protocol_->drop_overdue(now);
+    }
+}
+
 bool Connection::is_overdue(Time now, const ServerLimits& limits) const {
     const auto quiet = now - active_;
     if (!sending_.empty()) {

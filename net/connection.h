@@ -31,8 +31,6 @@ public:
 /// answers, which is how it notices that a client has gone. Only the network's thread calls it.
 class Connection : public std::enable_shared_from_this<Connection> {
 public:
-    using Time = std::chrono::steady_clock::time_point;
-
     /// `on_close` is called once, and may release the connection.
     Connection(std::unique_ptr<Stream> stream, std::function<void(Connection&)> on_close)
         : stream_(std::move(stream)), on_close_(std::move(on_close)) {}
@@ -40,10 +38,12 @@ public:
     void start(std::unique_ptr<Protocol> protocol);
     /// Lets the protocol do what it can, and starts the reading and writing that follows.
     void advance();
-    bool is_overdue(Time now, const ServerLimits& limits) const;
+    /// Closes the connection, or ends some of its requests, if the client has taken too long.
+    void drop_overdue(Time now, const ServerLimits& limits);
     void close();
 
 private:
+    bool is_overdue(Time now, const ServerLimits& limits) const;
     void run_protocol();
     void read();
     void on_read(size_t size);

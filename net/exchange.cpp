@@ -1,5 +1,6 @@
 #include "net/exchange.h"
 
+#include <atomic>
 #include <exception>
 #include <utility>
 
@@ -8,27 +9,40 @@
 namespace weir::net {
 namespace {
 
-void answer(Handler& handler, const Request& request, const std::shared_ptr<Response>& response) {
+constexpr size_t duplex_backlog = size_t{256} << 10U;
+
+template <typename Work>
+void guarded(Handler& handler, Response& response, Work work) {
     try {
-        handler.handle(request, response);
+        work();
     } catch (const std::exception& error) {
-        logging::error(request.method, ' ', request.path, " failed: ", error.what());
-        handler.refuse(500, error.what(), *response);
+        logging::error("A request failed: ", error.what());
+        handler.refuse(500, error.what(), response);
     }
 }
 
 }  // namespace
 
+struct Exchange::Inflow {
+    BodyReader reader;
+    std::atomic<bool> busy = false;
+};
+
 Exchange::Exchange(Context context, Request head, uint64_t announced_size)
     : context_(std::move(context)),
       request_(std::make_shared<Request>(std::move(head))),
-      response_(std::make_shared<Response>(context_.wake)) {
+      response_(std::make_shared<Response>(context_.wake)),
+      handling_(context_.handler->handling(*request_)) {
+    if (handling_ == Handling::Duplex) {
+        inflow_ = std::make_shared<Inflow>();
+        inflow_->reader = context_.handler->open_duplex(*request_, response_);
+    }
     check_size(announced_size);
 }
 
 void Exchange::check_size(uint64_t size) {
     const size_t limit = context_.limits->body_bytes;
-    if (size > limit) {
+    if (size > limit && !is_duplex()) {
         refuse(413, concat("The request's body is larger than the limit of ", limit,
                            " bytes. Send it in several requests."));
     }
@@ -36,9 +50,13 @@ void Exchange::check_size(uint64_t size) {
 
 void Exchange::refuse(int status, const std::string& reason) {
     if (!std::exchange(refused_, true)) {
-        request_->body = std::string();
+        std::string().swap(request_->body);
         context_.handler->refuse(status, reason, *response_);
     }
+}
+
+bool Exchange::wants_body() const {
+    return !is_duplex() || request_->body.size() < duplex_backlog;
 }
 
 void Exchange::add_body(std::string_view data) {
@@ -49,17 +67,44 @@ void Exchange::add_body(std::string_view data) {
 }
 
 void Exchange::end_body() {
-    if (refused_) {
+    end_is_due_ = true;
+    if (refused_ || is_duplex()) {
         return;
     }
     auto job = [handler = context_.handler, request = request_, response = response_] {
-        answer(*handler, *request, response);
+        guarded(*handler, *response, [&] { handler->handle(*request, response); });
     };
-    if (context_.handler->handling(*request_) == Handling::Quick) {
+    if (handling_ == Handling::Quick) {
         job();
-    } else if (!context_.pool->submit(std::move(job))) {
+    } else {
+        submit(std::move(job));
+    }
+}
+
+void Exchange::submit(std::function<void()> job) {
+    if (!context_.pool->submit(std::move(job))) {
         refuse(503, "The server has too many requests waiting. Try again later.");
     }
+}
+
+Response::Output Exchange::take() {
+    Response::Output output = response_->take();
+    feed();
+    return output;
+}
+
+void Exchange::feed() {
+    if (!is_duplex() || refused_ || inflow_->busy || (request_->body.empty() && !end_is_due_) ||
+        !response_->has_room(nullptr)) {
+        return;
+    }
+    inflow_->busy = true;
+    submit([context = context_, inflow = inflow_, response = response_,
+            data = std::exchange(request_->body, {}), last = std::exchange(end_is_due_, false)] {
+        guarded(*context.handler, *response, [&] { inflow->reader(data, last); });
+        inflow->busy = false;
+        context.wake();
+    });
 }
 
 }  // namespace weir::net

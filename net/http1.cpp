@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "net/exchange.h"
 #include "net/protocol.h"
+#include "net/websocket.h"
 
 namespace weir::net {
 namespace {
@@ -86,24 +87,34 @@ public:
             if (!exchange_ || !write(output)) {
                 break;
             }
+            finished_ = !keep_alive_ || !parser_->is_done();
             exchange_.reset();
             parser_.emplace();
-            finished_ = !keep_alive_;
         }
         input.erase(0, input.size() - unread.size());
         if (finished_) {
             return Phase::Finished;
         }
-        return wants_input() ? Phase::Listening : Phase::Answering;
+        const bool is_duplex = exchange_ && exchange_->is_duplex();
+        return wants_input() && !is_duplex ? Phase::Listening : Phase::Answering;
     }
+
+    std::unique_ptr<Protocol> successor() override { return std::move(successor_); }
 
 private:
     bool wants_input() const {
-        return !exchange_ || (!parser_->is_done() && !exchange_->is_refused());
+        if (!exchange_) {
+            return !successor_;
+        }
+        return !parser_->is_done() && !exchange_->is_refused() && exchange_->wants_body();
     }
 
     void read(std::string_view& unread, std::string& output) {
         while (!unread.empty() && wants_input()) {
+            if (!exchange_ && unread.starts_with("PRI * HTTP/2.0")) {
+                successor_ = make_http2(context_);
+                return;
+            }
             error_code error;
             unread.remove_prefix(parser_->put(boost::asio::buffer(unread), error));
             const bool incomplete = error == http::error::need_more;
@@ -111,7 +122,7 @@ private:
                 return;
             }
             if (incomplete || error == http::error::header_limit) {
-                refuse(431, concat("The request's headers are over ", head_limit, " bytes."));
+                refuse(431, oversized_head());
             } else if (error) {
                 refuse(400, concat("The request is not valid HTTP: ", error.message(), '.'));
             } else if (parser_->is_header_done()) {
@@ -131,20 +142,41 @@ private:
         if (!exchange_) {
             exchange_ = std::make_unique<Exchange>(context_, parser_->take_head(),
                                                    parser_->content_length().value_or(0));
+            if (exchange_->request().wants_websocket()) {
+                check_websocket_request(*exchange_);
+            }
             const std::string_view expect = exchange_->request().header("Expect");
             if (equals_ignoring_case(expect, "100-continue") && wants_input()) {
                 output += "HTTP/1.1 100 Continue\r\n\r\n";
             }
         }
         exchange_->add_body(parser_->take_body());
-        if (parser_->is_done()) {
+        if (parser_->is_done() && !upgrade(output)) {
             exchange_->end_body();
         }
     }
 
+    /// A duplex request stays, since its response may have begun.
+    bool upgrade(std::string& output) {
+        if (exchange_->request().header("Upgrade") == "h2c" && !exchange_->is_duplex() &&
+            !exchange_->is_refused()) {
+            successor_ = upgrade_to_http2(context_, exchange_->request());
+        }
+        if (!successor_) {
+            return false;
+        }
+        output += "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n";
+        exchange_.reset();
+        return true;
+    }
+
     /// True when the response is over.
     bool write(std::string& output) {
-        const Response::Output part = exchange_->response().take();
+        const Response::Output part = exchange_->take();
+        if (part.head && part.head->status == 101) {
+            successor_ = make_websocket(std::move(exchange_), part, output);
+            return false;
+        }
         if (part.head) {
             write_head(part, output);
         }
@@ -195,6 +227,7 @@ private:
     Context context_;
     std::optional<RequestParser> parser_;
     std::unique_ptr<Exchange> exchange_;
+    std::unique_ptr<Protocol> successor_;
     bool chunked_ = false;
     bool keep_alive_ = true;
     bool finished_ = false;

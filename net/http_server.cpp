@@ -194,9 +194,7 @@ private:
         const auto now = std::chrono::steady_clock::now();
         for (auto next = connections_.begin(); next != connections_.end();) {
             const std::shared_ptr<Connection> connection = *next++;
-            if (connection->is_overdue(now, limits_)) {
-                connection->close();
-            }
+            connection->drop_overdue(now, limits_);
         }
         for (Listener& listener : listeners_) {
             if (std::exchange(listener.failed, false)) {

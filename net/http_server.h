@@ -23,7 +23,7 @@ struct ServerLimits {
     std::chrono::milliseconds stall = std::chrono::minutes(5);
 };
 
-/// Serves HTTP on one thread, with more only while handlers block.
+/// Serves HTTP/1.1, HTTP/2 and WebSocket on one thread, with more only while handlers block.
 class HttpServer {
 public:
     /// Binds each of the comma-separated URLs, such as "http://127.0.0.1:8088", or throws Error.

@@ -22,11 +22,12 @@ public:
         Exchange exchange({handler_, &pool_, &limits_, [this] { wake(); }}, std::move(head), 0);
         exchange.add_body(call.body);
         exchange.end_body();
+        exchange.feed();
 
         Reply reply;
         while (!call.is_cancelled || !call.is_cancelled()) {
             wait();
-            const Response::Output output = exchange.response().take();
+            const Response::Output output = exchange.take();
             if (output.head) {
                 reply.status = output.head->status;
             }

@@ -66,4 +66,8 @@ std::optional<std::string_view> Request::parameter(std::string_view name) const 
     return std::nullopt;
 }
 
+bool Request::wants_websocket() const {
+    return method == "GET" && equals_ignoring_case(header("Upgrade"), "websocket");
+}
+
 }  // namespace weir::net

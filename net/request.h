@@ -24,6 +24,8 @@ struct Request {
     /// Ignores the name's case. Empty if there is none.
     std::string_view header(std::string_view name) const;
     std::optional<std::string_view> parameter(std::string_view name) const;
+
+    bool wants_websocket() const;
 };
 
 }  // namespace weir::net

@@ -5,7 +5,10 @@
 #include <mutex>
 #include <utility>
 
-#include "core/log.h"
+#include "core/settings.h"
+#include "core/text.h"
+#include "rest/command_history.h"
+#include "rest/insert_stream.h"
 #include "rest/query_sink.h"
 #include "rest/record_json.h"
 #include "rest/replies.h"
@@ -15,27 +18,6 @@ namespace weir::rest {
 namespace {
 
 using net::Handling;
-
-/// Says what the exception that is being handled means to a client. With `sql`, it arose in there.
-StatementError current_error(const std::string& sql = {}) {
-    try {
-        throw;
-    } catch (const StatementError& error) {
-        return error;
-    } catch (const SqlError& error) {
-        return {ErrorCode::BadStatement, error.render(sql), sql};
-    } catch (const Unavailable& error) {
-        return {ErrorCode::NotReady, error.what()};
-    } catch (const StorageError& error) {
-        logging::error(error.what());
-        return {ErrorCode::ServerError, error.what()};
-    } catch (const Error& error) {
-        return {sql.empty() ? ErrorCode::BadRequest : ErrorCode::BadStatement, error.what(), sql};
-    } catch (const std::exception& error) {
-        logging::error("A request failed: ", error.what());
-        return {ErrorCode::ServerError, concat("Internal error: ", error.what())};
-    }
-}
 
 /// What the pattern's one `*` stands for in the path, or nothing if the path does not fit.
 std::optional<std::string_view> match(std::string_view pattern, std::string_view path) {
@@ -51,7 +33,9 @@ std::optional<std::string_view> match(std::string_view pattern, std::string_view
         return std::nullopt;
     }
     const std::string_view name = path.substr(star, path.size() - pattern.size() + 1);
-    return name.find('/') == std::string_view::npos ? std::optional(name) : std::nullopt;
+    // A command's id has slashes in it, and a topic's name has none.
+    const bool fits = pattern == "/status/*" || name.find('/') == std::string_view::npos;
+    return fits ? std::optional(name) : std::nullopt;
 }
 
 RecordEncoding record_encoding(const net::Request& request) {
@@ -67,7 +51,7 @@ RowFormat accepted_format(const net::Request& request) {
     const std::string accept = to_lower(request.header("Accept"));
     for (const std::string_view choice : split(accept.empty() ? "*/*" : accept.c_str(), ',')) {
         const std::string_view type = trim(choice.substr(0, choice.find(';')));
-        if (type == "application/vnd.ksqlapi.delimited.v1" || type.ends_with("/*")) {
+        if (type == delimited_type || type.ends_with("/*")) {
             return RowFormat::Delimited;
         }
         if (type == json_type) {
@@ -106,6 +90,13 @@ public:
         }
     }
 
+    net::BodyReader open_duplex(const net::Request& head,
+                                const std::shared_ptr<net::Response>& response) override {
+        const bool as_array = head.header("Accept").starts_with(json_type);
+        return [stream = InsertStream(*service_, response, as_array)](
+                   std::string_view data, bool last) mutable { stream.read(data, last); };
+    }
+
     void refuse(int status, const std::string& reason, net::Response& response) override {
         send_error(response, StatementError(static_cast<ErrorCode>(status * 100), reason));
     }
@@ -125,6 +116,7 @@ private:
     struct Route {
         std::string_view method;
         std::string_view pattern;
+        /// Null for the duplex route.
         void (Api::*answer)(const Call&);
         Handling handling;
     };
@@ -134,6 +126,11 @@ private:
             {"POST", "/query", &Api::query, Handling::Blocking},
             {"POST", "/query-stream", &Api::query_stream, Handling::Blocking},
             {"POST", "/close-query", &Api::close_query, Handling::Blocking},
+            {"POST", "/inserts-stream", nullptr, Handling::Duplex},
+            {"GET", "/ws/query", &Api::query_socket, Handling::Blocking},
+            {"GET", "/status", &Api::command_status, Handling::Quick},
+            {"GET", "/status/*", &Api::command_status, Handling::Quick},
+            {"GET", "/is_valid_property/*", &Api::check_property, Handling::Quick},
             {"POST", "/ksql", &Api::statements, Handling::Blocking},
             {"GET", "", &Api::info, Handling::Quick},
             {"GET", "/info", &Api::info, Handling::Quick},
@@ -191,17 +188,43 @@ private:
         std::vector<Entity> entities;
         try {
             service_->execute(request, entities);
+            commands_.note(entities);
             call.reply(entities_json(entities));
         } catch (const std::exception&) {
+            commands_.note(entities);
             send_error(*call.response, current_error(request.sql), entities);
         }
     }
 
-    void query(const Call& call) { run_query(call, RowFormat::Elements); }
-    void query_stream(const Call& call) { run_query(call, accepted_format(call.request)); }
+    void command_status(const Call& call) {
+        call.reply(call.name.empty() ? commands_.all_json() : commands_.status_json(call.name));
+    }
 
-    void run_query(const Call& call, RowFormat format) {
-        const SqlRequest request = read_sql_request(call.request.body);
+    void check_property(const Call& call) {
+        service_->info();
+        const Setting* setting = Setting::find(call.name);
+        if (setting && setting->info().scope == SettingScope::Server) {
+            throw Error(concat(call.name, " can be set only in the server's configuration."));
+        }
+        call.reply("true");
+    }
+
+    void query(const Call& call) { run_query(call, call.request.body, RowFormat::Elements); }
+
+    void query_stream(const Call& call) {
+        run_query(call, call.request.body, accepted_format(call.request));
+    }
+
+    void query_socket(const Call& call) {
+        const auto body = call.request.parameter("request");
+        if (!call.request.wants_websocket() || !body) {
+            throw Error("Open a WebSocket here, with the query's JSON in the parameter `request`.");
+        }
+        run_query(call, *body, RowFormat::Messages);
+    }
+
+    void run_query(const Call& call, std::string_view body, RowFormat format) {
+        const SqlRequest request = read_sql_request(body);
         std::shared_ptr<QuerySink> sink;
         try {
             service_->query(request, [&](const QueryHeader& header) {
@@ -218,11 +241,11 @@ private:
                 return sink;
             });
         } catch (const std::exception&) {
-            if (sink) {
-                sink->fail(current_error(request.sql));
-            } else {
-                send_error(*call.response, current_error(request.sql));
+            if (!sink) {
+                sink = std::make_shared<QuerySink>(QueryHeader{.kind = QueryKind::TablePull},
+                                                   format, call.response);
             }
+            sink->fail(current_error(request.sql));
         }
     }
 
@@ -277,6 +300,7 @@ private:
     }
 
     Service* service_;
+    CommandHistory commands_;
     std::mutex mutex_;
     /// The queries that /close-query can end, by id.
     std::map<std::string, std::weak_ptr<QuerySink>> open_;

@@ -14,6 +14,11 @@ using State = net::Response::State;
 /// A table's rows are held back up to here, so that a lookup is answered in one write.
 constexpr size_t pull_batch = size_t{32} << 10U;
 
+/// Each row is an object, which can mark a tombstone.
+bool wraps_rows(RowFormat format) {
+    return format == RowFormat::Elements || format == RowFormat::Messages;
+}
+
 std::string schema_text(std::span<const Column> columns) {
     std::vector<std::string> parts;
     for (const Column& column : columns) {
@@ -50,10 +55,12 @@ std::string_view final_message(QueryEnd end) {
 
 QuerySink::QuerySink(QueryHeader header, RowFormat format, std::shared_ptr<net::Response> response)
     : header_(std::move(header)),
-      format_(header_.kind == QueryKind::Print ? RowFormat::Delimited : format),
+      format_(header_.kind == QueryKind::Print && format != RowFormat::Messages
+                  ? RowFormat::Delimited
+                  : format),
       response_(std::move(response)),
       comma_follows_(format_ == RowFormat::Elements && header_.kind != QueryKind::TablePull),
-      is_array_(format_ != RowFormat::Delimited) {
+      is_array_(format_ == RowFormat::Elements || format_ == RowFormat::Array) {
     if (header_.kind != QueryKind::Print) {
         append_header();
     }
@@ -71,6 +78,8 @@ void QuerySink::append_header() {
         out += R"(,"schema":)";
         append_json_string(out, schema_text(header_.columns));
         out += "}}";
+    } else if (format_ == RowFormat::Messages) {
+        out += fields_json(header_.columns);
     } else {
         out += R"({"queryId":)";
         append_json_string(out, header_.id);
@@ -115,9 +124,11 @@ void QuerySink::append_columns(Row columns) {
 
 void QuerySink::append_row(const ResultRow& row) {
     begin_element();
-    if (header_.kind == QueryKind::Print) {
+    if (header_.kind == QueryKind::Print && format_ == RowFormat::Messages) {
+        append_json_string(unsent_.data, row.columns.front().as_bytes());
+    } else if (header_.kind == QueryKind::Print) {
         unsent_.data += row.columns.front().as_bytes();
-    } else if (format_ == RowFormat::Elements) {
+    } else if (wraps_rows(format_)) {
         unsent_.data += R"({"row":{"columns":)";
         append_columns(row.columns);
         unsent_.data += row.tombstone ? R"(,"tombstone":true}})" : "}}";
@@ -130,7 +141,7 @@ void QuerySink::append_row(const ResultRow& row) {
 void QuerySink::write(std::span<const ResultRow> rows) {
     const std::scoped_lock lock(mutex_);
     for (const ResultRow& row : rows) {
-        if (!row.tombstone || format_ == RowFormat::Elements) {
+        if (!row.tombstone || wraps_rows(format_)) {
             append_row(row);
         }
     }
@@ -154,7 +165,12 @@ void QuerySink::finish(QueryEnd end, const std::string& message) {
 
 void QuerySink::fail(const StatementError& error) {
     const std::scoped_lock lock(mutex_);
-    if (!begun_) {
+    if (format_ == RowFormat::Messages) {
+        unsent_ = {.data = R"({"error":)"};
+        append_json_string(unsent_.data, error.what());
+        unsent_.data += '}';
+        flush(State::Aborted);
+    } else if (!begun_) {
         send_error(*response_, error);
     } else if (format_ == RowFormat::Elements) {
         end_with(concat(R"({"errorMessage":)", error_json(error), '}'));
@@ -176,7 +192,8 @@ void QuerySink::end_with(std::string_view last_element) {
 void QuerySink::flush(State state) {
     net::Response::Output output{.body = std::exchange(unsent_, {}), .state = state};
     if (!std::exchange(begun_, true)) {
-        output.head = {200, is_array_ ? json_type : "application/vnd.ksqlapi.delimited.v1"};
+        output.head = {format_ == RowFormat::Messages ? 101 : 200,
+                       is_array_ ? json_type : delimited_type};
     }
     response_->write(std::move(output));
 }

@@ -14,6 +14,7 @@ enum class RowFormat : uint8_t {
     Elements,   ///< /query: an array of objects, each a header, a row or a message
     Delimited,  ///< /query-stream: the header, then a line for each row
     Array,      ///< the same as one array
+    Messages,   ///< /ws/query: the columns, then a WebSocket message for each row
 };
 
 /// Writes a query's rows into a response. Unlike other sinks, any thread may end it at any time.

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/log.h"
 #include "core/text.h"
 
 namespace weir::rest {
@@ -366,6 +367,30 @@ std::string health_json(std::span<const HealthCheck> checks) {
         }
     }
     return dump({{"isHealthy", is_healthy(checks)}, {"details", std::move(details)}});
+}
+
+StatementError current_error(const std::string& sql) {
+    try {
+        throw;
+    } catch (const StatementError& error) {
+        return error;
+    } catch (const SqlError& error) {
+        return {ErrorCode::BadStatement, error.render(sql), sql};
+    } catch (const Unavailable& error) {
+        return {ErrorCode::NotReady, error.what()};
+    } catch (const StorageError& error) {
+        logging::error(error.what());
+        return {ErrorCode::ServerError, error.what()};
+    } catch (const Error& error) {
+        return {sql.empty() ? ErrorCode::BadRequest : ErrorCode::BadStatement, error.what(), sql};
+    } catch (const std::exception& error) {
+        logging::error("A request failed: ", error.what());
+        return {ErrorCode::ServerError, concat("Internal error: ", error.what())};
+    }
+}
+
+std::string fields_json(std::span<const Column> columns) {
+    return dump(array_of(columns, column_json));
 }
 
 std::string error_json(const StatementError& error, std::span<const Entity> done) {

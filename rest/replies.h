@@ -11,6 +11,7 @@
 namespace weir::rest {
 
 inline constexpr const char* json_type = "application/json";
+inline constexpr const char* delimited_type = "application/vnd.ksqlapi.delimited.v1";
 
 std::string entities_json(std::span<const Entity> entities);
 std::string info_json(const ServerInfo& info);
@@ -18,6 +19,12 @@ std::string metadata_json(const ServerInfo& info);
 std::string cluster_id_json(const ServerInfo& info);
 std::string health_json(std::span<const HealthCheck> checks);
 bool is_healthy(std::span<const HealthCheck> checks);
+
+/// Each column's name and schema.
+std::string fields_json(std::span<const Column> columns);
+
+/// For a catch block: what the exception means to a client. With `sql`, it arose in running that.
+StatementError current_error(const std::string& sql = {});
 
 /// `done` are the results of the statements before the one that failed.
 std::string error_json(const StatementError& error, std::span<const Entity> done = {});

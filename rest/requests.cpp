@@ -84,6 +84,11 @@ SqlRequest read_sql_request(std::string_view body) {
     return request;
 }
 
+SqlRequest read_insert_request(std::string_view line) {
+    const Json object = read_object(line);
+    return {.sql = text_field(object, "target"), .properties = properties(object, {"properties"})};
+}
+
 int32_t read_partitions(std::string_view body) {
     const Json object = read_object(body);
     const Json* field = find(object, "partitions");

@@ -13,6 +13,9 @@ namespace weir::rest {
 /// The body of /ksql, /query or /query-stream. Each takes the others' field names too.
 SqlRequest read_sql_request(std::string_view body);
 
+/// The first line sent to /inserts-stream. The target's name comes in the place of `sql`.
+SqlRequest read_insert_request(std::string_view line);
+
 /// One partition, unless it says otherwise.
 int32_t read_partitions(std::string_view body);
 

@@ -1,4 +1,5 @@
 
+#include <algorithm>
 #include <future>
 #include <latch>
 #include <stdexcept>
@@ -22,6 +23,9 @@ using State = Response::State;
 class TestHandler final : public Handler {
 public:
     Handling handling(const Request& request) const override {
+        if (request.path == "/duplex") {
+            return Handling::Duplex;
+        }
         return request.path == "/quick" ? Handling::Quick : Handling::Blocking;
     }
 
@@ -38,6 +42,10 @@ public:
                 response->write({.head = {{}}, .body = {.data = std::string(1000, 'x')}});
             }
             flooded.set_value(written);
+        } else if (request.path == "/socket") {
+            response->write(
+                {.head = {{101}}, .body = {.data = "hi" + std::string(300, 'x'), .ends = {2}}});
+            opened.set_value(response);
         } else if (request.path == "/throw") {
             throw std::runtime_error("broken");
         } else {
@@ -47,6 +55,13 @@ public:
             }
             response->send({}, concat('<', request.path, ' ', request.body, '>'));
         }
+    }
+
+    BodyReader open_duplex(const Request& /*head*/,
+                           const std::shared_ptr<Response>& response) override {
+        return [response](std::string_view data, bool last) {
+            response->write({{{}}, {.data = to_upper(data)}, last ? State::Ended : State::Open});
+        };
     }
 
     void refuse(int status, const std::string& reason, Response& response) override {
@@ -231,6 +246,83 @@ TEST(HttpServer, RefusesBadListeners) {
           std::string(), std::string("http://127.0.0.1:99999")}) {
         EXPECT_THROW(HttpServer{url}, Error) << url;
     }
+}
+
+TEST(HttpServer, AnswersADuplexRequestWhileItIsOpen) {
+    const Served served({.body_bytes = 2});
+    const RawClient client(served.server, "POST /duplex HTTP/1.1\r\nContent-Length: 6\r\n\r\none");
+    EXPECT_TRUE(client.read("ONE\r\n").ends_with("\r\n\r\n3\r\nONE\r\n"));
+    client.send("two");
+    EXPECT_EQ(client.read("0\r\n\r\n"), "3\r\nTWO\r\n0\r\n\r\n");
+
+    const std::string body(5'000'000, 'a');
+    const Reply reply =
+        make_http_client(served.server.urls().front())->send({"POST", "/duplex", {}, body});
+    EXPECT_TRUE(reply.body == to_upper(body));
+}
+
+/// With the example key of RFC 6455.
+constexpr std::string_view handshake =
+    "GET /socket HTTP/1.1\r\nHost: here:1\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+    "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n";
+
+TEST(WebSocket, SendsPiecesAndAnswersPingsAndClose) {
+    Served served;
+    const RawClient client(served.server, concat(handshake, "Origin: http://here:1\r\n\r\n"));
+    const std::string long_message(300, 'x');
+    EXPECT_TRUE(
+        client.read(long_message)
+            .ends_with("Accept: s3pPLMBiTxaQ9kYGzzhZRbK+xOo=\r\n\r\n\x81\x02hi\x81\x7e\x01\x2c" +
+                       long_message));
+
+    client.send(concat("\x81\xfe\x01\x2cmask", long_message, "\x89\x82    PI"));
+    EXPECT_EQ(client.read("pi"), "\x8a\x02pi");
+    client.send("\x88\x80mask");
+    EXPECT_EQ(client.read(), "\x88\x02\x03\xe8");
+    EXPECT_TRUE(served.handler.opened.get_future().get()->is_closed());
+}
+
+TEST(WebSocket, RefusesAnotherSitesPage) {
+    const Served served;
+    const RawClient client(served.server, concat(handshake, "Origin: http://other:1\r\n\r\n"));
+    EXPECT_TRUE(client.read().starts_with("HTTP/1.1 403 "));
+}
+
+std::string frame(char type, char flags, char stream, std::string_view payload) {
+    return std::string{0, 0, static_cast<char>(payload.size()), type, flags, 0, 0, 0, stream} +
+           std::string(payload);
+}
+
+/// The preface, empty settings, and a GET on stream 1.
+std::string http2_get(std::string_view path) {
+    const auto headers = concat("\x82\x86\x01\x01h\x04", static_cast<char>(path.size()), path);
+    return concat("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", frame(4, 0, 0, ""), frame(1, 5, 1, headers));
+}
+
+TEST(Http2, GivesEachPieceItsOwnFrame) {
+    const Served served;
+    const std::string reply = RawClient(served.server, http2_get("/parts")).read("three");
+    EXPECT_NE(reply.find(frame(0, 0, 1, "one")), std::string::npos);
+}
+
+TEST(Http2, ClosesTheResponseOfACancelledStream) {
+    Served served;
+    const RawClient client(served.server, http2_get("/open"));
+    const auto response = served.handler.opened.get_future().get();
+    client.read("first");
+    EXPECT_FALSE(response->is_closed());
+    client.send(frame(3, 0, 1, {"\0\0\0\x08", 4}));
+    wait_until_closed(*response);
+}
+
+TEST(Http2, DropsAStreamWhoseWindowStaysShut) {
+    Served served({.stall = std::chrono::milliseconds(100)});
+    const RawClient client(served.server, http2_get("/flood"));
+    const std::string cancel = frame(3, 0, 1, {"\0\0\0\x08", 4});
+    const std::string reply = client.read(cancel);
+    // Whole pieces only, of the 65,535 bytes that the window allows.
+    EXPECT_EQ(std::ranges::count(reply, 'x'), 65'000);
+    EXPECT_LT(served.handler.flooded.get_future().get(), 1'000'000U);
 }
 
 TEST(Response, WakesAWriterWhenThereIsRoomAgain) {
