@@ -38,6 +38,9 @@ Type as_decimal(const Type& type) {
     if (type.is(TypeId::Decimal)) {
         return type;
     }
+    if (type.is(TypeId::Null)) {
+        return Type::decimal(1, 0);
+    }
     return Type::decimal(type.is(TypeId::Bigint) ? 19 : 10, 0);
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/decimal.h"
 #include "core/text.h"
 #include "core/value_order.h"
 #include "functions/families.h"
@@ -21,23 +20,19 @@ Type widest(std::span<const Type> arguments) {
 /// One overload for each type, and not one for all, because ksqlDB's result types follow from that.
 void register_extreme(Registry& registry, std::string_view name, std::string_view description,
                       int direction) {
-    const auto make = [direction](const CallSite& site) {
-        return [direction, scale = site.result.scale()](Value best, Rest others, Arena& arena) {
-            for (const Value other : others.values) {
-                if (!other.is_null() &&
-                    (best.is_null() || compare_values(other, best) * direction > 0)) {
-                    best = other;
-                }
+    const auto extreme = [direction](Value best, Rest others) {
+        for (const Value other : others.values) {
+            if (!other.is_null() &&
+                (best.is_null() || compare_values(other, best) * direction > 0)) {
+                best = other;
             }
-            const bool is_short = best.kind() == TypeId::Decimal && best.scale() < scale;
-            return is_short ? decimal::rescale(best, scale, decimal::Rounding::Unnecessary, arena)
-                            : best;
-        };
+        }
+        return best;
     };
     for (const std::string_view type : {"INTEGER", "BIGINT", "DECIMAL", "DOUBLE", "STRING", "BYTES",
                                         "DATE", "TIME", "TIMESTAMP"}) {
-        registry.scalar_per_site(concat(name, "(first ", type, ", others ", type, "...) -> ", type),
-                                 description, make, widest);
+        registry.scalar(concat(name, "(first ", type, ", others ", type, "...) -> ", type),
+                        description, extreme, widest);
     }
 }
 

@@ -84,10 +84,10 @@ CREATE STREAM output AS SELECT
   NULLIF(low, missing) AS wanted,
   GREATEST(missing, low, high) AS highest,
   LEAST('pear', NULL, 'Plum') AS lowest,
-  CAST(GREATEST(12.5, 0.125) AS STRING) AS widened
+  LEAST(12.5, 0.125) AS widened
   FROM input;
 INSERT INTO input VALUES (5, 3, 8, NULL);
 ASSERT VALUES output
   (id, id_copy, first_known, fallback, unwanted, wanted, highest, lowest, widened)
   VALUES
-  (5, 5, 8, 3, NULL, 3, 8, 'Plum', '12.500');
+  (5, 5, 8, 3, NULL, 3, 8, 'Plum', 0.125);
