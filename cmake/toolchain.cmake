@@ -7,7 +7,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# When it optimises, g++ 12 gives these two warnings for correct uses of the standard library.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -Wno-maybe-uninitialized -Wno-restrict")
 set(CMAKE_CXX_FLAGS_DEBUG "-O0")
 
 # Designated initializers leave out the fields whose defaults are right.

@@ -50,6 +50,8 @@ class Load:
 
 
 def create_queries(weir):
+    # A topic that weir made for a table would be compacted, and not keep every update.
+    weir.create_topic(weir.topic("COUNTS"), PARTITIONS)
     weir.execute(f"""
         CREATE STREAM orders (id INT, shop STRING, amount INT, `at` BIGINT)
           WITH (KAFKA_TOPIC='{weir.topic("orders")}', VALUE_FORMAT='JSON', PARTITIONS={PARTITIONS});
