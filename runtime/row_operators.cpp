@@ -69,8 +69,8 @@ private:
 
 class Rekey final : public Operator {
 public:
-    Rekey(const plan::Rekey& action, TaskContext& task, Operator& next)
-        : key_(action.key, task.settings()), task_(task), next_(next) {
+    Rekey(const plan::Rekey& action, size_t old_width, TaskContext& task, Operator& next)
+        : key_(action.key, task.settings()), no_key_(old_width), task_(task), next_(next) {
         if (action.from_old_key) {
             from_old_key_.emplace(*action.from_old_key, task.settings());
         }
@@ -80,8 +80,9 @@ public:
         for (Change& change : changes) {
             if (change.row != nullptr) {
                 change.key = key_.evaluate(change.row, arena, &task_);
-            } else if (from_old_key_ && change.key != nullptr) {
-                change.key = from_old_key_->evaluate(change.key, arena, &task_);
+            } else if (from_old_key_) {
+                const Value* old = change.key != nullptr ? change.key : no_key_.data();
+                change.key = from_old_key_->evaluate(old, arena, &task_);
             } else {
                 change.key = nullptr;
                 continue;
@@ -96,6 +97,8 @@ public:
 private:
     ExpressionList key_;
     std::optional<ExpressionList> from_old_key_;
+    /// A NULL for each column of the old key.
+    std::vector<Value> no_key_;
     TaskContext& task_;
     Operator& next_;
 };
@@ -157,7 +160,8 @@ std::unique_ptr<Operator> make_project(const plan::Step& step, TaskContext& task
 }
 
 std::unique_ptr<Operator> make_rekey(const plan::Step& step, TaskContext& task, Operator& next) {
-    return std::make_unique<Rekey>(std::get<plan::Rekey>(step.action), task, next);
+    return std::make_unique<Rekey>(std::get<plan::Rekey>(step.action),
+                                   step.inputs.front().shape.key.size(), task, next);
 }
 
 std::unique_ptr<Operator> make_explode(const plan::Step& step, TaskContext& task, Operator& next) {

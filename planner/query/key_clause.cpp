@@ -32,15 +32,19 @@ void refuse_alias(const ast::Expr& expr, std::string_view clause, const ast::Que
     }
 }
 
-/// A source's row starts with its key, so expressions that read nothing else fit the key too.
-bool reads_only_key(const std::vector<plan::Expr>& values, const Relation& relation) {
-    bool only_key = !relation.is_join();
-    for (const plan::Expr& value : values) {
+/// A record with no value has NULL for each expression that reads more than its key. A source's row
+/// starts with its key, so the other expressions fit the key as they are.
+std::vector<plan::Expr> over_old_key(std::vector<plan::Expr> values, size_t key_width) {
+    for (plan::Expr& value : values) {
+        bool reads_more = false;
         for_each_column(value, [&](const plan::Expr& column) {
-            only_key = only_key && column.index < relation.step.shape.key.size();
+            reads_more = reads_more || column.index >= key_width;
         });
+        if (reads_more) {
+            value = make_constant({}, value.type);
+        }
     }
-    return only_key;
+    return values;
 }
 
 }  // namespace
@@ -106,8 +110,8 @@ void plan_partition_by(const ast::Query& query, Relation& relation, const BindCo
     plan::Shape shape = relation.step.shape;
     shape.key = clause.types();
     plan::Rekey rekey{.key = std::move(clause.values)};
-    if (reads_only_key(rekey.key, relation)) {
-        rekey.from_old_key = rekey.key;
+    if (!relation.is_join()) {
+        rekey.from_old_key = over_old_key(rekey.key, relation.step.shape.key.size());
     }
     relation.add(std::move(rekey), std::move(shape));
 }

@@ -82,3 +82,13 @@ DROP TYPE point;
 CREATE STREAM starts AS SELECT stops[1]->y FROM routes;
 INSERT INTO routes VALUES (ARRAY[STRUCT(x := 2, y := 9)]);
 ASSERT VALUES starts (y) VALUES (9);
+
+--@test: a record with no value keeps the parts of its new key that come from the old one
+CREATE TABLE seats (seat INT PRIMARY KEY, guest STRING, taken BOOLEAN) WITH (KAFKA_TOPIC='seats', FORMAT='JSON', PARTITIONS=1);
+CREATE TABLE seated WITH (KAFKA_TOPIC='seated') AS SELECT * FROM seats WHERE taken;
+CREATE STREAM changes (seat INT KEY, guest STRING, taken BOOLEAN) WITH (KAFKA_TOPIC='seated', FORMAT='JSON');
+CREATE STREAM cards AS SELECT seat * 10 AS place, guest, taken FROM changes PARTITION BY seat * 10, guest;
+INSERT INTO seats VALUES (4, 'Ravi', TRUE);
+INSERT INTO seats VALUES (4, 'Ravi', FALSE);
+ASSERT VALUES cards (place, guest, taken) VALUES (40, 'Ravi', TRUE);
+ASSERT NULL VALUES cards (place, guest) KEY (40, NULL);
