@@ -63,24 +63,28 @@ struct DoubleSum {
 };
 
 /// Stays exact past its type's precision, so that the order of rows does not matter. A sum that
-/// does not fit is refused when it is written.
+/// does not fit fails as a result, until later rows bring it back.
 class DecimalSum {
 public:
     using State = OwnedValue;
     static constexpr bool combinable = true;
 
-    explicit DecimalSum(const CallSite& site) : zero_(Value::decimal(0, site.result.scale())) {}
+    explicit DecimalSum(const CallSite& site) : type_(site.result) {}
 
     void add(State& state, const Value* row) { apply(decimal::add, state, row[0]); }
     void remove(State& state, const Value* row) { apply(decimal::subtract, state, row[0]); }
     void merge(State& state, const State& other) { apply(decimal::add, state, other.get()); }
-    Value result(const State& state, Arena& arena) const { return total(state).copy_to(arena); }
+    Value result(const State& state, Arena& arena) const {
+        return decimal::fit(total(state).copy_to(arena), type_, decimal::Rounding::HalfUp, arena);
+    }
     static void save(const State& state, Bytes& out) { state.save(out); }
     static void load(State& state, ByteReader& in) { state.load(in); }
     static size_t heap_bytes(const State& state) { return state.heap_bytes(); }
 
 private:
-    Value total(const State& state) const { return state.get().is_null() ? zero_ : state.get(); }
+    Value total(const State& state) const {
+        return state.get().is_null() ? Value::decimal(0, 0) : state.get();
+    }
 
     void apply(Value (*operation)(Value, Value, Arena&), State& state, Value term) {
         if (!term.is_null()) {
@@ -91,7 +95,7 @@ private:
         }
     }
 
-    Value zero_;
+    Type type_;
     Arena scratch_;
 };
 

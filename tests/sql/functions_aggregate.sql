@@ -79,3 +79,13 @@ ASSERT VALUES results VALUES (1, ARRAY['no']);
 --@expected.message: k must be 1 or more
 CREATE STREAM input (id INT KEY, n INT) WITH (KAFKA_TOPIC='input', FORMAT='JSON', PARTITIONS=1);
 CREATE TABLE output AS SELECT id, TOPK(n, 0) FROM input GROUP BY id;
+
+--@test: a decimal sum is NULL for as long as it does not fit its type
+CREATE STREAM moves (id INT KEY, amount DECIMAL(2, 1)) WITH (KAFKA_TOPIC='moves', FORMAT='JSON', PARTITIONS=1);
+CREATE TABLE balances AS SELECT id, SUM(amount) AS balance FROM moves GROUP BY id;
+INSERT INTO moves VALUES (1, 7.5);
+INSERT INTO moves VALUES (1, 7.5);
+INSERT INTO moves VALUES (1, -6.0);
+ASSERT VALUES balances VALUES (1, 7.5);
+ASSERT VALUES balances VALUES (1, NULL);
+ASSERT VALUES balances VALUES (1, 9.0);
