@@ -46,9 +46,10 @@ public:
     /// copied; any other result points to an argument, the arena or static memory. It may also take
     /// a Lambda&, then Rest, and last an Arena&.
     template <typename Body>
-    void scalar(std::string_view declaration, std::string_view description, Body body,
+    void scalar(std::string_view declaration, std::string_view description, const Body& body,
                 ResultRule rule = nullptr) {
-        add_body<Body, false>(FunctionKind::Scalar, declaration, description, body, rule);
+        add_body<std::decay_t<Body>, false>(FunctionKind::Scalar, declaration, description, body,
+                                            rule);
     }
 
     /// `make` takes a `const CallSite&` and returns a body, which need not be copyable. It also

@@ -107,8 +107,8 @@ struct Project {
 /// Gives each change a new key and keeps the row. A single key column that is NULL is no key.
 struct Rekey {
     std::vector<Expr> key;
-    /// The same expressions over the old key's columns, where they need nothing else. They give a
-    /// tombstone its key, which otherwise has none.
+    /// The same expressions over the old key's columns, with NULL for one that needs anything else.
+    /// They give a tombstone its key, which otherwise has none.
     std::optional<std::vector<Expr>> from_old_key;
 };
 

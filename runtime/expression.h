@@ -60,9 +60,6 @@ public:
         return result.is_null() ? Value() : result;
     }
 
-    /// Whether a condition is true, rather than false or NULL. Throws DataError.
-    bool test(const Value* row, Arena& arena) { return evaluate(row, arena).as_bool(); }
-
     /// As in ksqlDB, a failure ends as a NULL in an item of ARRAY, MAP or STRUCT, and in a function
     /// whose result goes straight to a function or a CAST. These tell of the latest such failure.
     bool has_absorbed_error() const { return shared_->absorbed_error.has_value(); }

@@ -69,7 +69,9 @@ private:
             value_encoder_->encode({change.row, topic_.value.columns.size()}, value_)) {
             record.value = value_;
         }
-        check_limits(record, limits_, now_);
+        if (const std::string cause = misfit(record, limits_, now_); !cause.empty()) {
+            throw DataError("the record " + cause);
+        }
         buffer_.add(partition, record);
     }
 

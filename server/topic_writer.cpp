@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "broker/record_size.h"
+#include "broker/limits.h"
 #include "core/text.h"
 
 namespace weir {
@@ -15,24 +15,7 @@ std::string misfit(const Record& record, Partition partition, const WriteTarget&
         return concat("is for partition ", number(partition), ", and the topic's are 0 to ",
                       target.topic.partitions - 1);
     }
-    if (payload_bytes(record) > target.limits.record_bytes) {
-        return concat("has ", payload_bytes(record), " bytes, and the topic takes at most ",
-                      target.limits.record_bytes);
-    }
-    if (record.timestamp < 0) {
-        return concat("has the negative timestamp ", record.timestamp);
-    }
-    if (record.timestamp - now > target.limits.millis_ahead) {
-        return concat("has the timestamp ", record.timestamp,
-                      ", and the topic takes none more than ", target.limits.millis_ahead,
-                      " ms ahead of the clock");
-    }
-    if (now - record.timestamp > target.limits.millis_behind) {
-        return concat("has the timestamp ", record.timestamp,
-                      ", and the topic takes none more than ", target.limits.millis_behind,
-                      " ms behind the clock");
-    }
-    return {};
+    return weir::misfit(record, target.limits, now);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "broker/record_size.h"
+#include "broker/limits.h"
 #include "core/text.h"
 
 namespace weir::embedded {

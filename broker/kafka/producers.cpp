@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "broker/kafka/group.h"
-#include "broker/record_size.h"
+#include "broker/limits.h"
 #include "core/text.h"
 
 namespace weir::kafka {
