@@ -8,12 +8,27 @@
 #include <utility>
 
 #include <histedit.h>
+#include <termios.h>
+#include <unistd.h>
 
 #include "cli/display_text.h"
 #include "core/error.h"
 #include "core/text.h"
 
 namespace weir::cli {
+
+namespace {
+
+/// libedit misses a signal that comes between two reads. It restores the terminal after each line.
+void read_ctrl_c_as_a_key() {
+    termios terminal{};
+    if (tcgetattr(STDIN_FILENO, &terminal) == 0) {
+        terminal.c_cc[VINTR] = _POSIX_VDISABLE;
+        tcsetattr(STDIN_FILENO, TCSANOW, &terminal);
+    }
+}
+
+}  // namespace
 
 struct LineEditor::State {
     std::string history_path;
@@ -96,8 +111,6 @@ LineEditor::LineEditor(std::string history_path, Completer completer) {
     el_set(editor, EL_HIST, history, state_->entries.get());
     el_set(editor, EL_ADDFN, "complete", "Complete a word", &State::complete);
     el_set(editor, EL_BIND, "^I", "complete", nullptr);
-    // Ctrl-C is read as a key, since libedit misses a signal that comes between two reads.
-    el_set(editor, EL_SETTY, "-d", "intr=", nullptr);
     el_set(editor, EL_ADDFN, "cancel", "Drop the statement", &State::cancel);
     el_set(editor, EL_BIND, "^C", "cancel", nullptr);
     el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
@@ -112,6 +125,7 @@ std::optional<std::string> LineEditor::read(std::string prompt) {
     state_->cancelled = false;
     // libedit would leave line mode only after the prompt, and misread keys that come at once.
     el_set(state_->editor.get(), EL_PREP_TERM, 1);
+    read_ctrl_c_as_a_key();
     int count = 0;
     const char* read = el_gets(state_->editor.get(), &count);
     if (!read || count <= 0) {

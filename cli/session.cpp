@@ -62,6 +62,18 @@ std::pair<std::string, std::string_view> first_word(std::string_view text) {
     return {to_upper(word), trim(text.substr(word.size()))};
 }
 
+/// Counts one more while it lives.
+class Nesting {
+public:
+    explicit Nesting(int& depth) : depth_(&depth) { ++depth; }
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    ~Nesting() { --*depth_; }
+
+private:
+    int* depth_;
+};
+
 /// Runs a part of a script, and puts its line into what it throws.
 void run_at(size_t line, const std::function<void()>& part) {
     try {
@@ -263,8 +275,7 @@ void Session::run_file(const std::string& path) {
     if (!file) {
         throw Error(concat("Cannot read ", path, ": ", std::strerror(errno), '.'));
     }
-    ++open_files_;
-    const std::unique_ptr<int, void (*)(int*)> closing(&open_files_, [](int* count) { --*count; });
+    const Nesting nesting(open_files_);
     try {
         run_script(file);
     } catch (const Interrupted&) {

@@ -26,6 +26,9 @@ bool ThreadPool::submit(std::function<void()> job) {
             return false;
         }
     }
+    if (load + 1 >= threads_.size()) {
+        all_needed_ = std::chrono::steady_clock::now();
+    }
     jobs_.push_back(std::move(job));
     lock.unlock();
     wanted_.notify_one();
@@ -46,6 +49,11 @@ void ThreadPool::work(Threads::iterator self) {
         job = nullptr;
         lock.lock();
         --running_;
+        // Threads take turns, so after a burst a trickle of jobs would keep them all from idling.
+        if (!stopped_ && jobs_.empty() &&
+            std::chrono::steady_clock::now() - all_needed_ > idle_life) {
+            break;
+        }
     }
     if (retired_.joinable()) {
         retired_.join();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -38,6 +39,8 @@ private:
     Threads threads_;
     /// The last thread that ended by itself, which the next one joins.
     std::thread retired_;
+    /// When a job last found no thread to spare.
+    std::chrono::steady_clock::time_point all_needed_;
     size_t running_ = 0;
     bool stopped_ = false;
 };

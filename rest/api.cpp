@@ -201,7 +201,7 @@ private:
     }
 
     void check_property(const Call& call) {
-        service_->info();
+        service_->info();  // Throws until the server is ready, as on every other route.
         const Setting* setting = Setting::find(call.name);
         if (setting && setting->info().scope == SettingScope::Server) {
             throw Error(concat(call.name, " can be set only in the server's configuration."));
