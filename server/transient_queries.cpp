@@ -40,21 +40,33 @@ void TransientQueries::run(const TransientQuery& query, const PreparedStatement&
     }
     spec.start = resolve_start(broker_, *spec.root, spec.settings);
 
-    // The header gives the client the id, which TERMINATE must find from then on.
-    const std::scoped_lock lock(mutex_);
-    forget_ended();
-    const int64_t limit = settings_.number(setting::max_push_queries);
-    const auto pushes = [](const auto& entry) { return entry.second.plan.kind == Kind::Push; };
-    if (is_push && std::ranges::count_if(running_, pushes) >= limit) {
-        throw rest::StatementError(rest::ErrorCode::TooManyPushQueries,
-                                   concat("the setting ", setting::max_push_queries.info().name,
-                                          " allows ", limit, " push queries on this server."));
+    // The header gives the client the id, which TERMINATE must find from then on. The other modes
+    // ask the broker where to end, and nobody should wait for that.
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (mode == TransientMode::Follow) {
+        lock.lock();
+        check_push_limit();
     }
     const std::string id = spec.id;
     auto sink = open(
         {id, is_push ? rest::QueryKind::Push : rest::QueryKind::StreamPull, result_columns(query)});
     engine_.start_transient(std::move(spec), mode, std::move(sink));
+    if (!lock) {
+        lock.lock();
+    }
     running_[to_upper(id)] = {id, prepared.statement.text, query, prepared.session->overrides};
+    forget_ended();
+}
+
+void TransientQueries::check_push_limit() {
+    forget_ended();
+    const int64_t limit = settings_.number(setting::max_push_queries);
+    const auto pushes = [](const auto& entry) { return entry.second.plan.kind == Kind::Push; };
+    if (std::ranges::count_if(running_, pushes) >= limit) {
+        throw rest::StatementError(rest::ErrorCode::TooManyPushQueries,
+                                   concat("the setting ", setting::max_push_queries.info().name,
+                                          " allows ", limit, " push queries on this server."));
+    }
 }
 
 std::vector<TransientQueries::Running> TransientQueries::push_queries() {

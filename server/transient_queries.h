@@ -39,6 +39,8 @@ public:
     void terminate_all();
 
 private:
+    // These two need the lock.
+    void check_push_limit();
     void forget_ended();
 
     Broker& broker_;
