@@ -118,7 +118,7 @@ private:
     void add_body(FunctionKind kind, std::string_view declaration, std::string_view description,
                   const Source& source, ResultRule rule) {
         using Instance = adapter::ScalarOf<Body>::Class;
-        using Factory = adapter::ScalarFactory<Instance, Source, per_site>;
+        using Factory = adapter::ScalarFactory<Instance, std::decay_t<Source>, per_site>;
         add(kind, Signature::parse(declaration, Instance::parameters, Instance::result),
             description, rule, std::unique_ptr<adapter::Factory>(new Factory(source)));
     }
