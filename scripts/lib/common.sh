@@ -89,3 +89,18 @@ use_python_tools() {
     cached venv make_venv "$root/tests/requirements.txt"
     export PATH=$made/bin:$PATH
 }
+
+# A maker: node_modules, for a package.json and its lock.
+install_node_packages() {
+    echo "Installing the npm packages of ${2#"$root"/}"
+    mkdir "$1"
+    cp "${@:2}" "$1"
+    npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel=error
+}
+
+# Lets `node` find the pinned clients.
+use_node_packages() {
+    command -v npm >/dev/null || need_packages nodejs npm ca-certificates
+    cached node install_node_packages "$root"/tests/e2e/clients/package{,-lock}.json
+    export NODE_PATH=$made/node_modules
+}
