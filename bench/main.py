@@ -11,6 +11,7 @@ from broker import FOLDER, ROOT
 from engines import Engine, KafkaStreams, Weir
 from jvm import JvmExited
 from server import Rejected, ServerFault
+from serving import WrongAnswer
 from workloads import DEFAULT_WORKLOADS, WORKLOADS, Bench, Result, ResultsDiffer
 
 WEIR = Path(os.environ.get("WEIR_BINARY", ROOT / "build/weir")).resolve()
@@ -27,7 +28,7 @@ def main() -> None:
     try:
         with bench.resources:
             results = [result for name in options.workloads for result in WORKLOADS[name](bench)]
-    except (ResultsDiffer, JvmExited, Rejected, ServerFault) as error:
+    except (ResultsDiffer, WrongAnswer, JvmExited, Rejected, ServerFault) as error:
         sys.exit(f"bench: {error}")
     print(as_table(results), file=sys.stderr if options.json else sys.stdout)
     if options.json:
@@ -80,7 +81,7 @@ def as_table(results: list[Result]) -> str:
             f"{usage.wall_seconds:.2f}",
             f"{usage.peak_rss_mb:.0f}",
             f"{result.records / usage.cpu_seconds:,.0f}" if result.records else "-",
-            f"{usage.broker_cpu_seconds:.2f}" if result.records else "-",
+            f"{usage.broker_cpu_seconds:.2f}" if usage.broker_cpu_seconds else "-",
         )
         lines.append(layout(result.workload, result.engine, *cells))
     weir = {result.workload: result.usage for result in results if result.engine == "weir"}

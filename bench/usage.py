@@ -20,14 +20,17 @@ class Usage:
     broker_cpu_seconds: float = 0
 
 
-def measure(work: Callable[[], None], pid: int, broker_pid: int) -> Usage:
-    engine, broker, started = cpu_seconds(pid), cpu_seconds(broker_pid), time.monotonic()
+def measure(work: Callable[[], None], pid: int, broker_pid: int | None = None) -> Usage:
+    def broker_seconds() -> float:
+        return cpu_seconds(broker_pid) if broker_pid else 0
+
+    engine, broker, started = cpu_seconds(pid), broker_seconds(), time.monotonic()
     work()
     return Usage(
         cpu_seconds(pid) - engine,
         time.monotonic() - started,
         peak_rss_mb(pid),
-        cpu_seconds(broker_pid) - broker,
+        broker_seconds() - broker,
     )
 
 

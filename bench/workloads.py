@@ -15,6 +15,7 @@ from engines import Engine, KafkaStreams, Run
 from jvm import JvmExited
 from queries import QUERIES, TUMBLING, Query
 from server import running_server
+from serving import PUSH_QUERIES, REGIONS, look_up_keys, push_rows
 from usage import Usage, cpu_seconds, median, peak_rss_mb
 
 HEAPS_MB = [1024, 512, 384, 256, 192, 128, 96]
@@ -62,6 +63,21 @@ def startup(bench: Bench) -> Iterator[Result]:
     yield Result("startup", "weir", 0, median([once() for _ in range(bench.runs)]))
 
 
+def pull(bench: Bench) -> Iterator[Result]:
+    """Key lookups in a table that is being updated. Its records are the lookups."""
+    keys = min(bench.records, 1_000_000)
+    lookups = max(keys // 4, 1000)
+    runs = [look_up_keys(bench.weir, FOLDER, keys, lookups) for _ in range(bench.runs)]
+    yield Result("pull", "weir", lookups, median(runs))
+
+
+def push(bench: Bench) -> Iterator[Result]:
+    """Many push queries on one stream. Its records are the rows that the clients get."""
+    each = max(min(bench.records, 40_000) // REGIONS, 1)
+    runs = [push_rows(bench.weir, FOLDER, each * REGIONS) for _ in range(bench.runs)]
+    yield Result("push", "weir", each * PUSH_QUERIES, median(runs))
+
+
 def heap(bench: Bench) -> Iterator[Result]:
     """Kafka Streams on ever smaller heaps, until it fails."""
     for size in HEAPS_MB:
@@ -106,6 +122,8 @@ def _run_once(query: Query, bench: Bench, engine: Engine) -> tuple[Usage, set[st
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     **{query.name: partial(compare, query) for query in QUERIES},
     "startup": startup,
+    "pull": pull,
+    "push": push,
     "heap": heap,
 }
 DEFAULT_WORKLOADS = [name for name in WORKLOADS if name != "heap"]
