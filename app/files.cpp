@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include <unistd.h>
+
 #include "core/error.h"
 #include "core/text.h"
 
@@ -15,6 +17,18 @@ namespace {
 
 std::string last_failure() {
     return std::generic_category().message(errno);
+}
+
+/// Memory if there is room: on a disk, waiting for syncs takes nine tenths of a SQL test's time.
+std::filesystem::path temporary_parent() {
+    constexpr uintmax_t ample_bytes = uintmax_t{512} << 20U;
+    constexpr const char* memory = "/dev/shm";
+    std::error_code error;
+    const bool has_room = std::filesystem::space(memory, error).available >= ample_bytes && !error;
+    if (secure_getenv("TMPDIR") == nullptr && has_room && access(memory, W_OK) == 0) {
+        return memory;
+    }
+    return std::filesystem::temp_directory_path();
 }
 
 }  // namespace
@@ -52,7 +66,7 @@ bool remove_folder(const std::string& path) {
     return !error;
 }
 
-TemporaryFolder::TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "weir-XXXXXX") {
+TemporaryFolder::TemporaryFolder() : path_(temporary_parent() / "weir-XXXXXX") {
     if (mkdtemp(path_.data()) == nullptr) {
         throw Error(concat("cannot create the folder ", path_, ": ", last_failure()));
     }

@@ -14,7 +14,7 @@ std::vector<std::string> sql_files(const std::string& path);
 /// False if some of it remains.
 bool remove_folder(const std::string& path);
 
-/// A new folder under $TMPDIR, which is removed with all that it holds.
+/// A new folder under $TMPDIR, or else /dev/shm or /tmp, which is removed with all that it holds.
 class TemporaryFolder {
 public:
     TemporaryFolder();

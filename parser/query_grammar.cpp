@@ -1,4 +1,3 @@
-#include "core/text.h"
 #include "parser/grammar.h"
 
 namespace weir::grammar {
@@ -85,14 +84,9 @@ std::optional<ast::Within> within(TokenStream& tokens) {
 }
 
 std::vector<ast::Join> joins(TokenStream& tokens) {
-    // A plan is as deep as its joins are many.
-    constexpr size_t max_joins = 100;
     std::vector<ast::Join> result;
     Span start = tokens.peek().span;
     while (const auto kind = join_kind(tokens)) {
-        if (result.size() == max_joins) {
-            throw SqlError(start, concat("a query can have at most ", max_joins, " joins."));
-        }
         ast::Join join{.kind = *kind, .right = relation(tokens), .within = within(tokens)};
         tokens.expect("ON");
         join.condition = expression(tokens);
