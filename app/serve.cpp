@@ -113,7 +113,10 @@ int serve(const std::string& config_path) {
     std::unique_ptr<Server> server;
     std::unique_ptr<net::Handler> api;
     net::HttpServer http(settings.text(setting::listeners));
-    server = open_server(settings);
+    server = open_server(settings, {.on_terminated = [&] {
+                             phase = Phase::Stopping;
+                             phase.notify_one();
+                         }});
     api = rest::make_api(*server);
     http.start(*api);
     start_patiently(*server);
@@ -125,6 +128,7 @@ int serve(const std::string& config_path) {
     logging::info("committing and stopping");
     server->stop();
     http.stop();
+    server->close();
     return 0;
 }
 

@@ -1,12 +1,15 @@
 #include "rest/api.h"
 
+#include <chrono>
 #include <exception>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "core/settings.h"
 #include "core/text.h"
+#include "rest/cluster_status.h"
 #include "rest/command_history.h"
 #include "rest/insert_stream.h"
 #include "rest/query_sink.h"
@@ -64,6 +67,15 @@ RowFormat accepted_format(const net::Request& request) {
     throw StatementError(ErrorCode::NotAcceptable,
                          "Accept must allow application/vnd.ksqlapi.delimited.v1, "
                          "application/json or application/vnd.ksql.v1+json.");
+}
+
+/// The transport tells no one when it is done, and only the server's last reply needs to know.
+void await_delivery(const net::Response& response) {
+    using namespace std::chrono_literals;
+    const auto deadline = std::chrono::steady_clock::now() + 2s;
+    while (!response.is_closed() && std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::sleep_for(10ms);
+    }
 }
 
 class Api final : public net::Handler {
@@ -132,6 +144,8 @@ private:
             {"GET", "/status/*", &Api::command_status, Handling::Quick},
             {"GET", "/is_valid_property/*", &Api::check_property, Handling::Quick},
             {"POST", "/ksql", &Api::statements, Handling::Blocking},
+            {"POST", "/ksql/terminate", &Api::terminate, Handling::Blocking},
+            {"GET", "/clusterStatus", &Api::cluster_status, Handling::Blocking},
             {"GET", "", &Api::info, Handling::Quick},
             {"GET", "/info", &Api::info, Handling::Quick},
             {"GET", "/healthcheck", &Api::health, Handling::Blocking},
@@ -196,6 +210,21 @@ private:
         }
     }
 
+    void terminate(const Call& call) {
+        const auto patterns = read_text_list(call.request.body, "deleteTopicList");
+        service_->terminate(patterns, [&](const Entity& done) {
+            call.reply(entities_json({&done, 1}));
+            await_delivery(*call.response);
+        });
+    }
+
+    void cluster_status(const Call& call) {
+        // The name by which the client has reached the server is one that works.
+        const std::string_view host = call.request.header("Host");
+        call.reply(cluster_status_json(std::string(host.empty() ? "localhost" : host),
+                                       service_->host_status()));
+    }
+
     void command_status(const Call& call) {
         call.reply(call.name.empty() ? commands_.all_json() : commands_.status_json(call.name));
     }
@@ -227,7 +256,12 @@ private:
         const SqlRequest request = read_sql_request(body);
         std::shared_ptr<QuerySink> sink;
         try {
-            service_->query(request, [&](const QueryHeader& header) {
+            service_->query(request, [&](QueryHeader header) {
+                // Only on request, since some of ksqlDB's clients refuse fields that they don't
+                // know.
+                if (call.request.parameter("keys") != "true") {
+                    header.key_columns.clear();
+                }
                 // Held while the header goes out, so that its id can be closed at once.
                 std::unique_lock lock(mutex_, std::defer_lock);
                 if (header.kind != QueryKind::TablePull) {

@@ -57,6 +57,10 @@ struct QueryCounters {
     int64_t late_rows = 0;
     int64_t bad_records = 0;
     std::string last_bad_record;
+    /// Read, over the last ten seconds.
+    double records_per_second = 0;
+    /// It stays after the query has recovered.
+    std::string last_error;
 };
 
 struct QueryDescription {
@@ -72,7 +76,7 @@ struct QueryDescription {
     std::vector<std::string> sinks;
     std::vector<std::string> sink_topics;
     QueryCounters counters;
-    /// Each source partition. It takes the broker to know them, so only EXTENDED forms need to.
+    /// Each source partition. It takes the broker to know them, so a plain DESCRIBE has none.
     std::vector<PartitionProgress> progress;
 
     // Only EXPLAIN and SHOW QUERIES EXTENDED show the rest.

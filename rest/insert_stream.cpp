@@ -17,28 +17,46 @@ constexpr size_t longest_line = size_t{16} << 20U;
 }  // namespace
 
 void InsertStream::read(std::string_view data, bool last) {
+    if (ended_ || response_->is_closed()) {
+        return;
+    }
+    std::optional<StatementError> error;
     try {
-        while (!ended_ && !data.empty() && !response_->is_closed()) {
-            const size_t end = data.find('\n');
-            partial_line_ += data.substr(0, end);
-            if (partial_line_.size() > longest_line) {
-                throw Error(concat("A line is longer than ", longest_line, " bytes."));
-            }
-            if (end == std::string_view::npos) {
-                break;
-            }
-            data.remove_prefix(end + 1);
-            take_line(std::exchange(partial_line_, {}));
-        }
-        if (last && !ended_) {
-            take_line(partial_line_);
-            if (!target_) {
-                throw Error(R"(The request must start with a line like {"target":"name"}.)");
-            }
-            end();
-        }
+        take_lines(data, last);
     } catch (const std::exception&) {
-        fail(current_error());
+        error = current_error();
+    }
+    // The rows before a bad line still count, and a failure among them comes first.
+    try {
+        commit();
+    } catch (const std::exception&) {
+        error = current_error();
+    }
+    if (error) {
+        fail(*error);
+    } else if (last) {
+        end();
+    }
+}
+
+void InsertStream::take_lines(std::string_view data, bool last) {
+    while (!data.empty()) {
+        const size_t end = data.find('\n');
+        partial_line_ += data.substr(0, end);
+        if (partial_line_.size() > longest_line) {
+            throw Error(concat("A line is longer than ", longest_line, " bytes."));
+        }
+        if (end == std::string_view::npos) {
+            break;
+        }
+        data.remove_prefix(end + 1);
+        take_line(std::exchange(partial_line_, {}));
+    }
+    if (last) {
+        take_line(partial_line_);
+        if (!target_) {
+            throw Error(R"(The request must start with a line like {"target":"name"}.)");
+        }
     }
 }
 
@@ -50,11 +68,28 @@ void InsertStream::take_line(std::string_view line) {
         open(line);
         return;
     }
-    request_.sql = insert_statement(*target_, line);
-    std::vector<Entity> none;
-    service_->execute(request_, none);
-    acknowledge(concat(R"({"status":"ok","seq":)", sequence_, '}'));
-    ++sequence_;
+    statements_.push_back(insert_statement(*target_, line));
+}
+
+void InsertStream::commit() {
+    if (statements_.empty()) {
+        return;
+    }
+    size_t written = 0;
+    std::exception_ptr failure;
+    try {
+        service_->insert(request_, std::exchange(statements_, {}), written);
+    } catch (const std::exception&) {
+        failure = std::current_exception();
+    }
+    net::Pieces replies;
+    for (; written > 0; --written) {
+        acknowledge(replies, concat(R"({"status":"ok","seq":)", sequence_, '}'));
+    }
+    response_->write({.body = std::move(replies)});
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
 }
 
 void InsertStream::open(std::string_view line) {
@@ -68,9 +103,10 @@ void InsertStream::open(std::string_view line) {
                       .body = {.data = as_array_ ? "[" : ""}});
 }
 
-void InsertStream::acknowledge(std::string_view json) {
-    const char* before = as_array_ && sequence_ > 0 ? "," : "";
-    response_->write({.body = {.data = concat(before, json, as_array_ ? "" : "\n")}});
+void InsertStream::acknowledge(net::Pieces& replies, std::string_view json) {
+    replies.data += concat(as_array_ && sequence_ > 0 ? "," : "", json, as_array_ ? "" : "\n");
+    replies.cut();
+    ++sequence_;
 }
 
 void InsertStream::fail(const StatementError& error) {
@@ -88,7 +124,9 @@ void InsertStream::fail(const StatementError& error) {
     std::string json = concat(R"({"status":"error","seq":)", sequence_, R"(,"error_code":)",
                               static_cast<int>(error.code()), R"(,"message":)");
     append_json_string(json, message);
-    acknowledge(json + '}');
+    net::Pieces reply;
+    acknowledge(reply, json + '}');
+    response_->write({.body = std::move(reply)});
     end();
 }
 

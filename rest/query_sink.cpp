@@ -77,7 +77,11 @@ void QuerySink::append_header() {
         append_json_string(out, header_.id);
         out += R"(,"schema":)";
         append_json_string(out, schema_text(header_.columns));
-        out += "}}";
+        const char* separator = R"(,"keyColumns":[)";
+        for (const size_t index : header_.key_columns) {
+            out += concat(std::exchange(separator, ","), index);
+        }
+        out += header_.key_columns.empty() ? "}}" : "]}}";
     } else if (format_ == RowFormat::Messages) {
         out += fields_json(header_.columns);
     } else {

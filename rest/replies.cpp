@@ -1,6 +1,7 @@
 #include "rest/replies.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <nlohmann/json.hpp>
 
@@ -82,6 +83,8 @@ Json query_basics(const QueryDescription& query) {
                  {"counters",
                   {{"recordsIn", counters.records_in},
                    {"recordsOut", counters.records_out},
+                   {"recordsPerSecond", std::round(counters.records_per_second * 10) / 10},
+                   {"lastError", text_or_null(counters.last_error)},
                    {"lateRows", counters.late_rows},
                    {"badRecords", counters.bad_records},
                    {"lastBadRecord", text_or_null(counters.last_bad_record)}}}};

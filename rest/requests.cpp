@@ -1,5 +1,6 @@
 #include "rest/requests.h"
 
+#include <algorithm>
 #include <initializer_list>
 #include <limits>
 
@@ -104,6 +105,18 @@ int32_t read_partitions(std::string_view body) {
 
 std::string read_text_field(std::string_view body, const char* name) {
     return text_field(read_object(body), name);
+}
+
+std::vector<std::string> read_text_list(std::string_view body, const char* name) {
+    const Json object = read_object(body);
+    const Json* field = find(object, name);
+    if (!field) {
+        return {};
+    }
+    if (!field->is_array() || !std::ranges::all_of(*field, &Json::is_string)) {
+        throw Error(concat("The field \"", name, "\" must be an array of strings."));
+    }
+    return field->get<std::vector<std::string>>();
 }
 
 bool is_json(std::string_view text) {

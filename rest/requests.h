@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "rest/service.h"
 
@@ -21,6 +22,9 @@ int32_t read_partitions(std::string_view body);
 
 /// A string that must be there.
 std::string read_text_field(std::string_view body, const char* name);
+
+/// An array of strings, which may be missing.
+std::vector<std::string> read_text_list(std::string_view body, const char* name);
 
 /// Exactly one JSON value.
 bool is_json(std::string_view text);

@@ -69,6 +69,8 @@ struct QueryHeader {
     QueryKind kind = QueryKind::Push;
     /// ksqlDB marks key and header columns only in a TablePull.
     std::vector<Column> columns;
+    /// Of a push query on a table: the columns that tell its rows apart. Empty if none do.
+    std::vector<size_t> key_columns;
 };
 
 using OpenSink = std::function<std::shared_ptr<RowSink>(const QueryHeader&)>;
@@ -107,6 +109,20 @@ struct HealthCheck {
     std::string problem;
 };
 
+/// What runs on this server.
+struct HostStatus {
+    struct Query {
+        std::string id;
+        std::vector<std::string> stores;
+        /// Those of its source topics that this server reads.
+        std::vector<PartitionProgress> partitions;
+    };
+
+    /// Milliseconds since 1970.
+    int64_t time = 0;
+    std::vector<Query> queries;
+};
+
 /// All that the routes ask of the server. Many threads call it at once, and each call but `info`
 /// may block.
 ///
@@ -128,6 +144,11 @@ public:
     /// or else this call throws, which before a pull query's first row is still a clean refusal.
     virtual void query(const SqlRequest& request, const OpenSink& open) = 0;
 
+    /// Runs INSERT ... VALUES statements on one target, with the settings of `request`, in one
+    /// commit. If one is refused, those before it are written first. `written` counts the durable.
+    virtual void insert(const SqlRequest& request, std::span<const std::string> statements,
+                        size_t& written) = 0;
+
     /// False if the topic was there already.
     virtual bool create_topic(const std::string& topic, int32_t partitions) = 0;
     /// Returns when the records are durable. For these two, a missing topic is ErrorCode::NotFound.
@@ -142,6 +163,12 @@ public:
     /// statements.
     virtual ServerInfo info() = 0;
     virtual std::vector<HealthCheck> health() = 0;
+    virtual HostStatus host_status() = 0;
+
+    /// Ends every query for good, deletes the sink topics that match a pattern, and refuses further
+    /// requests. It then calls `answer`, and after that has the process clean up and end.
+    virtual void terminate(const std::vector<std::string>& topic_patterns,
+                           const std::function<void(const Entity&)>& answer) = 0;
 };
 
 }  // namespace weir::rest

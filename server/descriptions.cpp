@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "runtime/query.h"
 
 namespace weir {
 namespace {
@@ -58,15 +59,18 @@ rest::QueryDescription describe_plan(const TransientQuery& query, const std::str
     return result;
 }
 
-void add_status(rest::QueryDescription& result, const QueryStatus& status, bool paused) {
+void add_status(const Node& node, rest::QueryDescription& result, const QueryStatus& status,
+                bool paused) {
     const bool failed = status.state == QueryState::Failed;
     result.state = failed ? "ERROR" : "RUNNING";
     if (paused) {
         result.state = "PAUSED";
     }
     result.error = status.error;
-    result.counters = {status.records_in, status.records_out, status.late_rows, status.bad_records,
-                       status.last_bad_record};
+    const QueryMonitor::Trend trend = node.monitor.trend(result.id, status);
+    result.counters = {status.records_in,  status.records_out,     status.late_rows,
+                       status.bad_records, status.last_bad_record, trend.records_per_second,
+                       trend.last_error};
 }
 
 std::vector<rest::PartitionProgress> progress(Broker& broker, Offsets positions,
@@ -153,7 +157,7 @@ rest::QueryDescription describe_query(Node& node, const Deployment& deployment,
     rest::QueryDescription result = describe_plan(deployment.catalog, query);
     result.id = query.id;
     result.overridden_properties = deployed.overrides;
-    add_status(result, status, deployed.paused);
+    add_status(node, result, status, deployed.paused);
     if (detail == Detail::Extended) {
         result.progress = progress(node.broker, status.positions, deployed.spec->start);
     }
@@ -164,7 +168,7 @@ rest::QueryDescription describe_query(Node& node, const TransientQueries::Runnin
     rest::QueryDescription result = describe_plan(query.plan, query.statement);
     result.id = query.id;
     result.overridden_properties = {query.overrides.given().begin(), query.overrides.given().end()};
-    add_status(result, node.engine->status(query.id).value_or(QueryStatus()), false);
+    add_status(node, result, node.engine->status(query.id).value_or(QueryStatus()), false);
     return result;
 }
 
@@ -180,6 +184,24 @@ rest::QueryDescription explain_query(Node& node, const Deployment& deployment,
     }
     return describe_query(node, deployment, resolve_query(deployment.catalog, *explained.query_id),
                           Detail::Extended);
+}
+
+rest::HostStatus describe_host(Node& node) {
+    rest::HostStatus host{.time = system_clock().now()};
+    const auto deployment = node.commands.current();
+    for (const auto& [id, deployed] : deployment->queries) {
+        const QueryStatus status = node.engine->status(id).value_or(QueryStatus());
+        rest::HostStatus::Query& shown = host.queries.emplace_back();
+        shown.id = id;
+        shown.partitions = progress(node.broker, status.positions, {});
+        const Query query(*deployed.spec);
+        for (size_t stage = 0; stage < query.stages().size(); ++stage) {
+            for (const StoreInfo& store : query.stores(stage)) {
+                shown.stores.push_back(store.name);
+            }
+        }
+    }
+    return host;
 }
 
 std::vector<rest::Column> result_columns(const TransientQuery& query) {

@@ -25,6 +25,8 @@ rest::QueryDescription describe_query(Node& node, const TransientQueries::Runnin
 rest::QueryDescription explain_query(Node& node, const Deployment& deployment,
                                      const ast::Explain& explained, const PlanContext& context);
 
+rest::HostStatus describe_host(Node& node);
+
 std::vector<rest::Column> result_columns(const TransientQuery& query);
 
 }  // namespace weir

@@ -32,9 +32,15 @@ rest::SourceList list_sources(Node& node, const Deployment& deployment, const as
 
 rest::QueryList list_queries(Node& node, const Deployment& deployment, bool extended) {
     rest::QueryList list{.extended = extended};
+    Detail detail = Detail::Extended;
     for (const auto& [id, query] : deployment.catalog.queries()) {
-        list.queries.push_back(
-            describe_query(node, deployment, *query, extended ? Detail::Extended : Detail::Full));
+        try {
+            list.queries.push_back(describe_query(node, deployment, *query, detail));
+        } catch (const Unavailable&) {
+            // Only the lag needs the broker, and the rest matters most while that is down.
+            detail = Detail::Full;
+            list.queries.push_back(describe_query(node, deployment, *query, detail));
+        }
     }
     for (const auto& query : node.transients.push_queries()) {
         list.queries.push_back(describe_query(node, query));

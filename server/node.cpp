@@ -12,7 +12,15 @@ Node::Node(const Settings& settings, Broker& broker, StateDatabase& state, Topic
       stopping(std::move(stopping)),
       engine(make_engine(broker, state, system_clock(), settings, name)),
       commands(broker, writer, *engine, settings),
-      transients(broker, *engine, settings) {}
+      transients(broker, *engine, settings),
+      monitor(*engine, [this] {
+          std::vector<std::string> ids = transients.ids();
+          const auto deployment = commands.current();
+          for (const auto& [id, query] : deployment->queries) {
+              ids.push_back(id);
+          }
+          return ids;
+      }) {}
 
 bool Node::is_internal(const std::string& topic) const {
     return topic.starts_with(internal_prefix(settings) + "-");

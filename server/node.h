@@ -8,6 +8,7 @@
 #include "broker/broker.h"
 #include "runtime/engine.h"
 #include "server/command_log.h"
+#include "server/query_monitor.h"
 #include "server/topic_writer.h"
 #include "server/transient_queries.h"
 
@@ -31,6 +32,7 @@ struct Node {
     std::unique_ptr<Engine> engine;
     CommandLog commands;
     TransientQueries transients;
+    QueryMonitor monitor;
     /// Held from planning a command to the end of its effects.
     std::mutex authoring;
     /// How many PRINT statements are running.

@@ -7,12 +7,15 @@
 #include "broker/read_range.h"
 #include "broker/settings.h"
 #include "core/log.h"
+#include "server/descriptions.h"
 #include "server/identity.h"
+#include "server/inserted_rows.h"
 #include "server/node.h"
 #include "server/print_topic.h"
 #include "server/session.h"
 #include "server/settings.h"
 #include "server/statements.h"
+#include "server/termination.h"
 #include "server/version.h"
 #include "state/open.h"
 #include "state/settings.h"
@@ -71,6 +74,31 @@ public:
         }
     }
 
+    void close() override {
+        if (terminated_) {
+            ready_ = false;
+            erase_service(std::move(node_));
+            logging::info("service ", settings_.text(setting::service_id), " is terminated");
+        }
+    }
+
+    void terminate(const std::vector<std::string>& topic_patterns,
+                   const std::function<void(const rest::Entity&)>& answer) override {
+        const auto topics = chosen_sink_topics(node().commands.latest()->catalog, topic_patterns);
+        std::vector<rest::Entity> ended;
+        execute({.sql = "TERMINATE ALL;"}, ended);
+        for (const std::string& topic : topics) {
+            broker_->delete_topic(topic);
+        }
+        const int64_t last_command = node().commands.current()->last_command;
+        terminated_ = true;
+        stop();
+        answer({"TERMINATE CLUSTER;",
+                rest::CommandStatus{"terminate/CLUSTER/execute", "The cluster is terminated.", "",
+                                    last_command}});
+        options_.on_terminated();
+    }
+
     Catalog catalog() override { return node().commands.current()->catalog; }
 
     void execute(const rest::SqlRequest& request, std::vector<rest::Entity>& entities) override {
@@ -93,6 +121,13 @@ public:
             blame_statement(request.sql, only.origin, only.statement.text);
         }
     }
+
+    void insert(const rest::SqlRequest& request, std::span<const std::string> statements,
+                size_t& written) override {
+        insert_rows(node(), *options_.record_clock, request, statements, written);
+    }
+
+    rest::HostStatus host_status() override { return describe_host(node()); }
 
     bool create_topic(const std::string& topic, int32_t partitions) override {
         node().refuse_internal(topic);
@@ -228,6 +263,7 @@ private:
     std::stop_source stopping_;
     std::unique_ptr<Node> node_;
     std::atomic<bool> ready_ = false;
+    std::atomic<bool> terminated_ = false;
 
     std::mutex mutex_;
     std::string not_ready_;

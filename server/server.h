@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "broker/broker.h"
@@ -15,6 +16,8 @@ struct ServerOptions {
     bool follows = true;
     /// Stamps the records that come without a timestamp. It outlives the server.
     const Clock* record_clock = &system_clock();
+    /// Called on a request's thread when /ksql/terminate has been answered. See `close`.
+    std::function<void()> on_terminated = [] {};
 };
 
 /// One weir server, without its network. Destroying it commits the work of its queries.
@@ -26,6 +29,10 @@ public:
 
     /// Ends push queries and all else that waits for long, and refuses further requests.
     virtual void stop() = 0;
+
+    /// The last call, once no request is running. After /ksql/terminate it removes the service's
+    /// internal topics and state.
+    virtual void close() = 0;
 
     virtual Catalog catalog() = 0;
 

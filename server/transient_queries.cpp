@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "core/text.h"
 #include "runtime/settings.h"
@@ -19,6 +20,28 @@ std::string transient_id(const TransientQuery& query) {
     std::string source = query.sources.empty() ? "" : query.sources.front();
     std::ranges::replace_if(source, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
     return concat("transient_", source, "_", random_id());
+}
+
+/// Empty unless the result is a table's changes, and shows all of the key and its window.
+std::vector<size_t> key_columns(const TransientQuery& query) {
+    const plan::Shape& shape = query.root->shape;
+    const auto& origins = std::get<plan::Deliver>(query.root->action).tombstone;
+    std::vector<size_t> columns;
+    std::set<size_t> keys;
+    bool has_window = shape.window == plan::WindowKind::None;
+    for (size_t i = 0; i < origins.size(); ++i) {
+        if (const auto& origin = origins[i]) {
+            columns.push_back(i);
+            if (origin->kind == plan::Origin::Kind::Key) {
+                keys.insert(origin->index);
+            } else {
+                has_window = true;
+            }
+        }
+    }
+    const bool is_keyed =
+        query.kind == Kind::Push && shape.is_table && has_window && keys.size() == shape.key.size();
+    return is_keyed ? columns : std::vector<size_t>();
 }
 
 }  // namespace
@@ -48,8 +71,8 @@ void TransientQueries::run(const TransientQuery& query, const PreparedStatement&
         check_push_limit();
     }
     const std::string id = spec.id;
-    auto sink = open(
-        {id, is_push ? rest::QueryKind::Push : rest::QueryKind::StreamPull, result_columns(query)});
+    auto sink = open({id, is_push ? rest::QueryKind::Push : rest::QueryKind::StreamPull,
+                      result_columns(query), key_columns(query)});
     engine_.start_transient(std::move(spec), mode, std::move(sink));
     if (!lock) {
         lock.lock();
@@ -79,6 +102,16 @@ std::vector<TransientQueries::Running> TransientQueries::push_queries() {
         }
     }
     return queries;
+}
+
+std::vector<std::string> TransientQueries::ids() {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> ids;
+    ids.reserve(running_.size());
+    for (const auto& [key, query] : running_) {
+        ids.push_back(query.id);
+    }
+    return ids;
 }
 
 bool TransientQueries::terminate(std::string_view id) {

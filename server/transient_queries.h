@@ -34,6 +34,8 @@ public:
 
     /// The push queries that have not ended.
     std::vector<Running> push_queries();
+    /// Of all that the engine runs, and of some that have ended.
+    std::vector<std::string> ids();
     /// False if no query has the id, in any case.
     bool terminate(std::string_view id);
     void terminate_all();

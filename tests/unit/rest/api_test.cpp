@@ -10,8 +10,9 @@ namespace {
 /// For what a real server cannot be made to do on demand.
 class ScriptedService final : public Service {
 public:
-    void execute(const SqlRequest& /*request*/, std::vector<Entity>& /*entities*/) override {
+    void execute(const SqlRequest& /*request*/, std::vector<Entity>& entities) override {
         act();
+        entities.push_back({"", SourceDetails{{.name = "S", .columns = {{"N", TypeId::Integer}}}}});
     }
 
     void query(const SqlRequest& /*request*/, const OpenSink& open) override {
@@ -32,10 +33,19 @@ public:
         reader({});
         act();
     }
+    void insert(const SqlRequest& /*request*/, std::span<const std::string> statements,
+                size_t& written) override {
+        commits.push_back(statements.size());
+        written = statements.size();
+    }
+    HostStatus host_status() override { return {}; }
+    void terminate(const std::vector<std::string>& /*topic_patterns*/,
+                   const std::function<void(const Entity&)>& /*answer*/) override {}
     void sync() override { act(); }
     ServerInfo info() override { return {}; }
     std::vector<HealthCheck> health() override { return {{"metastore"}, {"kafka", "down"}}; }
 
+    std::vector<size_t> commits;
     std::function<void()> act = [] {};
     QueryKind kind = QueryKind::Push;
     QueryEnd end = QueryEnd::Complete;
@@ -51,6 +61,13 @@ protected:
     std::unique_ptr<net::Handler> api_ = make_api(service_);
     std::unique_ptr<net::Client> client_ = net::make_local_client(*api_);
 };
+
+TEST_F(ApiTest, CommitsTheRowsThatArriveTogetherAtOnce) {
+    const net::Reply reply =
+        client_->send({"POST", "/inserts-stream", {}, "{\"target\":\"s\"}\n{\"n\":1}\n{\"n\":2}"});
+    EXPECT_EQ(reply.body, "{\"status\":\"ok\",\"seq\":0}\n{\"status\":\"ok\",\"seq\":1}\n");
+    EXPECT_EQ(service_.commits, std::vector<size_t>{2});
+}
 
 TEST_F(ApiTest, GivesEachErrorItsCode) {
     const std::tuple<std::function<void()>, int, const char*> cases[] = {
