@@ -26,11 +26,39 @@ paths:
         '417': {$ref: '#/components/responses/AssertionFailed'}
         default: {$ref: '#/components/responses/Failure'}
 
+  /ksql/terminate:
+    post:
+      operationId: terminate
+      summary: End every query, delete the service's internal topics, and stop the server
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                deleteTopicList:
+                  description: Regular expressions for the sink topics to delete too.
+                  type: array
+                  items: {type: string}
+      responses:
+        '200':
+          description: The queries have ended, and the server is about to.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: '#/components/schemas/Entity'}}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        default: {$ref: '#/components/responses/Failure'}
+
   /query:
     post:
       operationId: query
       summary: Run one SELECT or PRINT
       description: '`PRINT` answers with lines of text instead.'
+      parameters:
+        - name: keys
+          in: query
+          description: Adds `keyColumns` to the header of a push query on a table.
+          schema: {type: boolean, default: false}
       requestBody:
         content:
           application/json: {schema: {$ref: '#/components/schemas/SqlRequest'}}
@@ -168,6 +196,24 @@ paths:
                 anyOf:
                   - {$ref: '#/components/schemas/Health'}
                   - {$ref: '#/components/schemas/Error'}
+        default: {$ref: '#/components/responses/Failure'}
+
+  /clusterStatus:
+    get:
+      operationId: clusterStatus
+      summary: List this server's queries, with their stores, partitions and lag
+      responses:
+        '200':
+          description: One entry, under the request's `Host`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [clusterStatus]
+                properties:
+                  clusterStatus:
+                    type: object
+                    additionalProperties: {$ref: '#/components/schemas/HostStatus'}
         default: {$ref: '#/components/responses/Failure'}
 
   /status:
@@ -755,6 +801,45 @@ components:
                           logStartOffset: {type: integer}
                           logEndOffset: {type: integer}
                           consumerOffset: {type: integer}
+    HostStatus:
+      type: object
+      required: [hostAlive, lastStatusUpdateMs, activeStandbyPerQuery, hostStoreLags]
+      properties:
+        hostAlive: {type: boolean}
+        lastStatusUpdateMs: {type: integer}
+        activeStandbyPerQuery:
+          type: object
+          additionalProperties:
+            type: object
+            required: [activeStores, activePartitions, standByStores, standByPartitions]
+            properties:
+              activeStores: {type: array, items: {type: string}}
+              activePartitions:
+                type: array
+                items:
+                  type: object
+                  required: [topic, partition]
+                  properties: {topic: {type: string}, partition: {type: integer}}
+              standByStores: {type: array}
+              standByPartitions: {type: array}
+        hostStoreLags:
+          type: object
+          required: [stateStoreLags, updateTimeMs]
+          properties:
+            updateTimeMs: {type: integer}
+            stateStoreLags:
+              type: object
+              additionalProperties:
+                type: object
+                required: [lagByPartition, size]
+                properties:
+                  size: {type: integer}
+                  lagByPartition:
+                    type: object
+                    additionalProperties:
+                      type: object
+                      required: [currentOffsetPosition, endOffsetPosition, offsetLag]
+                      additionalProperties: {type: integer}
     Query:
       type: object
       required: [id, queryType, state, sinks, queryErrors, counters]
@@ -775,6 +860,8 @@ components:
           properties:
             recordsIn: {type: integer}
             recordsOut: {type: integer}
+            recordsPerSecond: {type: number}
+            lastError: {type: [string, 'null']}
             lateRows: {type: integer}
             badRecords: {type: integer}
             lastBadRecord: {type: [string, 'null']}
@@ -812,7 +899,10 @@ components:
             header:
               type: object
               required: [queryId, schema]
-              properties: {queryId: {type: string}, schema: {type: string}}
+              properties:
+                queryId: {type: string}
+                schema: {type: string}
+                keyColumns: {type: array, items: {type: integer}}
         - type: object
           required: [row]
           properties: {row: {$ref: '#/components/schemas/Row'}}

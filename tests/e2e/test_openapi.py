@@ -76,6 +76,8 @@ CALLS = [
     Call("root", 200),
     Call("info", 200),
     Call("checkHealth", 200),
+    Call("clusterStatus", 200),
+    Call("terminate", 400, {"deleteTopicList": ["("]}),
     Call("metadata", 200),
     Call("clusterId", 200),
     Call("listCommands", 200),
@@ -153,6 +155,8 @@ def test_every_reply_fits_its_schema(new_weir):
         rows = push.getresponse()
         query_id = json.loads(rows.readline())["queryId"]
         seen.add(check_call(weir, Call("closeQuery", 200, {"queryId": query_id})))
+    seen.add(check_call(weir, Call("terminate", 200, {"deleteTopicList": ["TOTALS"]})))
+    assert weir.wait() == 0
 
     unseen = {
         (name, status)
