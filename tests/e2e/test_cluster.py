@@ -46,15 +46,17 @@ def test_a_paused_query_shows_its_lag_and_rate(weir):
 
 @embedded_only
 def test_a_failed_query_shows_its_last_error(weir):
-    create_totals(weir)
-    weir.execute(f"""
-        CREATE STREAM twin (n INT) WITH (KAFKA_TOPIC='{weir.topic("visits")}', FORMAT='JSON');
-        DROP STREAM twin DELETE TOPIC;""")
+    weir.execute("""
+        CREATE STREAM notes (k STRING KEY, t STRING)
+          WITH (KAFKA_TOPIC='notes', VALUE_FORMAT='JSON', PARTITIONS=1);
+        CREATE TABLE all_notes AS SELECT k, COLLECT_LIST(RPAD(t, 9000000, 'x')) AS l
+          FROM notes GROUP BY k;
+        INSERT INTO notes VALUES ('a', 'b');""")
 
     def last_error():
         return weir.execute("SHOW QUERIES;")[0]["queries"][0]["counters"]["lastError"]
 
-    assert weir.topic("visits") in wait_for(last_error, "the query to fail")
+    assert "bytes" in wait_for(last_error, "the query to fail")
 
 
 def test_terminate_removes_the_service_and_the_chosen_sinks(weir):
@@ -84,8 +86,8 @@ def test_terminate_removes_the_service_and_the_chosen_sinks(weir):
 @embedded_only
 @pytest.mark.parametrize(
     "bad",
-    ["[1]", '{"ms": 3000000000}', json.dumps({"page": "x" * 2**21})],
-    ids=["no object", "out of range", "too large"],
+    ["[1]", '{"ms": 3000000000}', '{"rowtime": -5}'],
+    ids=["no object", "out of range", "unfit for the topic"],
 )
 def test_inserted_rows_before_a_bad_one_are_written_once(weir, bad):
     create_totals(weir)
