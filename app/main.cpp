@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 
 #include "app/commands.h"
+#include "app/files.h"
+#include "app/properties.h"
 #include "app/reference.h"
 #include "cli/cli.h"
 #include "core/text.h"
@@ -32,9 +34,19 @@ void declare_cli(CLI::App& command, Arguments& arguments) {
     command.add_option("-d,--define", arguments.definitions, "Define a variable")
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);
-    command.add_option("--output", arguments.output, "tabular, json or csv")->capture_default_str();
+    command.add_option("-o,--output", arguments.output, "tabular, json or csv")
+        ->capture_default_str();
     command.add_option("-u,--user", options.user, "For basic authentication");
-    command.add_option("-p,--password", options.password, "For basic authentication");
+    command.add_option("-p,--password", options.password, "Asked for if -u comes without it");
+    command.add_option("-c,--config-file", arguments.path, "Properties to SET at the start")
+        ->type_name("FILE");
+    command
+        .add_option("--query-row-limit", options.limits.rows, "End push queries after so many rows")
+        ->check(CLI::NonNegativeNumber);
+    command
+        .add_option("--query-timeout", options.limits.millis,
+                    "End push queries after so many milliseconds")
+        ->check(CLI::NonNegativeNumber);
 }
 
 int start_cli(Arguments& arguments) {
@@ -51,6 +63,11 @@ int start_cli(Arguments& arguments) {
         arguments.cli.output = cli::OutputFormat::Csv;
     } else if (!equals_ignoring_case(arguments.output, "tabular")) {
         throw CLI::ValidationError("--output takes tabular, json or csv, not " + arguments.output);
+    }
+    if (!arguments.path.empty()) {
+        for (const Property& each : parse_properties(read_file(arguments.path), arguments.path)) {
+            arguments.cli.properties.push_back({each.name, each.value, each.place});
+        }
     }
     return cli::run_cli(arguments.cli);
 }

@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include "cli/hidden_typing.h"
 #include "cli/prompt.h"
 #include "cli/session.h"
 #include "core/text.h"
@@ -31,11 +32,18 @@ int exit_status_of(Console& console, const std::function<void()>& work) {
 int run_cli(const Options& options) {
     Console console(options.output);
     return exit_status_of(console, [&] {
-        const auto client = net::make_http_client(
-            options.url, {.user = options.user, .password = options.password});
-        Session session(*client, console, {.variables = options.variables});
+        net::ClientOptions login{.user = options.user, .password = options.password.value_or("")};
+        if (!options.user.empty() && !options.password) {
+            login.password = ask_password(options.user);
+        }
+        Session session(
+            net::make_http_client(options.url, login), console,
+            {.url = options.url, .variables = options.variables, .limits = options.limits});
         // So that a wrong URL is not blamed on the script's first line.
         const std::string version = session.server_version();
+        for (const ConfiguredProperty& property : options.properties) {
+            session.configure(property);
+        }
         if (options.execute) {
             std::istringstream input(*options.execute);
             session.run_script(input);
@@ -54,8 +62,8 @@ int run_file(net::Handler& handler, const std::string& path,
              const std::function<void()>& before_query) {
     Console console(OutputFormat::Tabular);
     return exit_status_of(console, [&] {
-        const auto client = net::make_local_client(handler);
-        Session(*client, console, {.queries_end = true, .before_query = before_query})
+        Session(net::make_local_client(handler), console,
+                {.queries_end = true, .before_query = before_query})
             .run_file(path);
     });
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "net/handler.h"
 
@@ -12,6 +13,20 @@
 namespace weir::cli {
 
 enum class OutputFormat : uint8_t { Tabular, Json, Csv };
+
+/// A line of a properties file.
+struct ConfiguredProperty {
+    std::string name;
+    std::string value;
+    /// For messages.
+    std::string place;
+};
+
+/// When the client ends a push query by itself. 0 is never.
+struct QueryLimits {
+    size_t rows = 0;
+    int64_t millis = 0;
+};
 
 struct Options {
     std::string url = "http://127.0.0.1:8088";
@@ -22,9 +37,13 @@ struct Options {
     std::map<std::string, std::string> variables;
     /// --output
     OutputFormat output = OutputFormat::Tabular;
-    /// -u and -p, for basic authentication.
+    /// -u and -p, for basic authentication. A missing password is asked for.
     std::string user;
-    std::string password;
+    std::optional<std::string> password;
+    /// --config-file
+    std::vector<ConfiguredProperty> properties;
+    /// --query-row-limit and --query-timeout
+    QueryLimits limits;
 };
 
 /// `weir cli`: a prompt on a terminal, and otherwise a script that stops at its first error.

@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -29,15 +30,31 @@ bool write_all(int descriptor, std::string_view text) {
 
 }  // namespace
 
-size_t Console::width() const {
+Screen Console::screen() {
     winsize size{};
-    return wrapping_ && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? Screen{size.ws_col, size.ws_row}
+                                                        : Screen();
 }
 
-void Console::write(std::string_view text) {
+Layout Console::layout() const {
+    return {screen().width, preferences_.column_width, preferences_.wraps};
+}
+
+bool Console::can_redraw() const {
+    constexpr size_t fewest_lines = 7;
+    const char* terminal = std::getenv("TERM");
+    return preferences_.redraws && format_ == OutputFormat::Tabular && screen().width > 0 &&
+           screen().height >= fewest_lines && terminal && std::string_view(terminal) != "dumb";
+}
+
+void Console::paint(std::string_view text) {
     if (!write_all(STDOUT_FILENO, text)) {
         throw Error(concat("Cannot write the output: ", std::strerror(errno), '.'));
     }
+}
+
+void Console::write(std::string_view text) {
+    paint(text);
     spool(text);
 }
 
@@ -51,15 +68,24 @@ void Console::remark(std::string_view text) {
     }
 }
 
+void Console::paragraph(std::string_view lead, std::string_view text) {
+    const std::string whole = printable(text);
+    const size_t indent = display_width(lead);
+    const size_t width = screen().width;
+    std::string start(lead);
+    for (const std::string_view part :
+         wrap(whole, width > 2 * indent ? width - indent : SIZE_MAX)) {
+        remark(concat(std::exchange(start, std::string(indent, ' ')), part));
+    }
+}
+
 void Console::table(std::vector<TableColumn> columns, std::span<const TableRow> rows) {
     if (format_ == OutputFormat::Csv) {
         csv_heading(columns);
         csv(rows);
         return;
     }
-    TableDrawer drawer(std::move(columns), width());
-    const std::string body = drawer.draw(rows);
-    write(rows.empty() ? body : body + drawer.close());
+    write(TableDrawer(std::move(columns), layout()).draw_anew(rows));
 }
 
 void Console::csv_heading(std::span<const TableColumn> columns) {

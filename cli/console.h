@@ -12,24 +12,46 @@
 
 namespace weir::cli {
 
+/// Both are 0 if the output is no terminal.
+struct Screen {
+    size_t width = 0;
+    size_t height = 0;
+
+    bool operator==(const Screen&) const = default;
+};
+
 /// Standard output and standard error, with a copy in the spool file while there is one.
 class Console {
 public:
+    /// What SET CLI changes.
+    struct Preferences {
+        size_t column_width = 0;
+        bool wraps = true;
+        bool redraws = true;
+    };
+
     explicit Console(OutputFormat format) : format_(format) {}
 
     OutputFormat format() const { return format_; }
     void set_format(OutputFormat format) { format_ = format; }
 
-    /// The terminal's columns, or 0 if the output goes elsewhere or is not to be wrapped.
-    size_t width() const;
-    void set_wrapping(bool wrapping) { wrapping_ = wrapping; }
+    Preferences& preferences() { return preferences_; }
 
+    static Screen screen();
+    Layout layout() const;
+    /// Whether a table may be drawn over its last picture.
+    bool can_redraw() const;
+
+    /// For the terminal alone, and not the spool file.
+    static void paint(std::string_view text);
     /// Text that is printable already. Throws Error if it cannot be written.
     void write(std::string_view text);
     /// Any text, and then a line break.
     void line(std::string_view text);
     /// The same, but left out of the formats that are for programs.
     void remark(std::string_view text);
+    /// A remark that is broken between words to fit the screen, and goes on under `lead`'s end.
+    void paragraph(std::string_view lead, std::string_view text);
     void table(std::vector<TableColumn> columns, std::span<const TableRow> rows);
     void csv_heading(std::span<const TableColumn> columns);
     void csv(std::span<const TableRow> rows);
@@ -42,7 +64,7 @@ public:
 
 private:
     OutputFormat format_;
-    bool wrapping_ = true;
+    Preferences preferences_;
     std::ofstream spool_;
 };
 

@@ -1,8 +1,10 @@
 #include "cli/display_text.h"
 
+#include <algorithm>
 #include <clocale>
 #include <cwchar>
 
+#include "core/text.h"
 #include "core/utf8.h"
 
 namespace weir::cli {
@@ -92,6 +94,44 @@ std::vector<std::string_view> wrap(std::string_view text, size_t width) {
         lines.push_back(text);
     }
     return lines;
+}
+
+std::string shorten(std::string_view text, size_t width) {
+    if (display_width(text) <= width) {
+        return std::string(text);
+    }
+    size_t end = 0;
+    for (size_t offset = 0, used = 0; used < width;) {
+        end = offset;
+        used += character_width(utf8::next(text, offset));
+    }
+    return concat(text.substr(0, end), "…");
+}
+
+std::string in_columns(std::span<const std::string> words, size_t width) {
+    size_t step = 1;
+    for (const std::string& word : words) {
+        step = std::max(step, display_width(word) + 2);
+    }
+    const size_t across = std::max<size_t>(width / step, 1);
+    const size_t down = (words.size() + across - 1) / across;
+    std::string out;
+    for (size_t line = 0; line < down; ++line) {
+        for (size_t i = line; i < words.size(); i += down) {
+            out += words[i];
+            out.append(i + down < words.size() ? step - display_width(words[i]) : 0, ' ');
+        }
+        out += '\n';
+    }
+    return out;
+}
+
+std::string counted(size_t count, std::string_view noun) {
+    std::string digits = std::to_string(count);
+    for (size_t end = digits.size(); end > 3; end -= 3) {
+        digits.insert(end - 3, ",");
+    }
+    return concat(digits, ' ', noun, count == 1 ? "" : "s");
 }
 
 }  // namespace weir::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,5 +20,14 @@ size_t display_width(std::string_view text);
 
 /// Cuts printable text into lines of at most `width` columns, after a space where there is one.
 std::vector<std::string_view> wrap(std::string_view text, size_t width);
+
+/// Printable text in at most `width` columns, ending in an ellipsis if some of it is left out.
+std::string shorten(std::string_view text, size_t width);
+
+/// Printable words in aligned columns, on lines of at most `width` where they allow.
+std::string in_columns(std::span<const std::string> words, size_t width);
+
+/// "1 row", "1,200 rows".
+std::string counted(size_t count, std::string_view noun);
 
 }  // namespace weir::cli

@@ -2,7 +2,15 @@
 
 #include <csignal>
 
+#include "core/error.h"
+
 namespace weir::cli {
+
+/// Ctrl-C came during something other than a push query.
+class Interrupted : public Error {
+public:
+    using Error::Error;
+};
 
 /// While one lives, Ctrl-C interrupts system calls and is noted, instead of ending the process.
 class InterruptWatch {

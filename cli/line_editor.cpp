@@ -11,6 +11,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "cli/display_text.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -65,20 +66,27 @@ struct LineEditor::State {
                (std::isalnum(static_cast<unsigned char>(start[-1])) != 0 || start[-1] == '_')) {
             --start;
         }
+        start -= start != line->buffer && start[-1] == '`' ? 1 : 0;
         const std::string prefix(start, line->cursor);
-        if (prefix.empty()) {
-            // Pasted statements are often indented with tabs.
+        const std::string_view before(line->buffer, start);
+        // Pasted statements are often indented with tabs.
+        if (prefix.empty() && trim(before).empty()) {
             el_insertstr(editor, " ");
             return CC_REFRESH;
         }
-        const std::vector<std::string> words = of(editor).completer(prefix);
+        std::vector<std::string> words = of(editor).completer(before, prefix);
+        if (words.empty() && prefix.empty()) {
+            el_insertstr(editor, " ");
+            return CC_REFRESH;
+        }
         if (words.empty()) {
             return CC_REFRESH_BEEP;
         }
+        std::ranges::transform(words, words.begin(), printable);
         const auto shared_end = std::ranges::mismatch(words.front(), words.back()).in1;
         const std::string shared(words.front().begin(), shared_end);
         if (words.size() > 1 && shared.size() <= prefix.size()) {
-            std::fputs(concat('\n', printable(join(words, "  ")), '\n').c_str(), stdout);
+            std::fputs(concat('\n', in_columns(words, Console::screen().width)).c_str(), stdout);
             return CC_REDISPLAY;
         }
         el_deletestr(editor, static_cast<int>(prefix.size()));
@@ -113,6 +121,10 @@ LineEditor::LineEditor(std::string history_path, Completer completer) {
     el_set(editor, EL_BIND, "^I", "complete", nullptr);
     el_set(editor, EL_ADDFN, "cancel", "Drop the statement", &State::cancel);
     el_set(editor, EL_BIND, "^C", "cancel", nullptr);
+    el_set(editor, EL_BIND, "\\e[1;5C", "em-next-word", nullptr);
+    el_set(editor, EL_BIND, "\\e[1;5D", "ed-prev-word", nullptr);
+    el_set(editor, EL_BIND, "\\e[1~", "ed-move-to-beg", nullptr);
+    el_set(editor, EL_BIND, "\\e[4~", "ed-move-to-end", nullptr);
     el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
     el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
     el_set(editor, EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);
@@ -140,6 +152,15 @@ std::optional<std::string> LineEditor::read(std::string prompt) {
 
 bool LineEditor::was_cancelled() const {
     return state_->cancelled;
+}
+
+std::vector<std::string> LineEditor::remembered() const {
+    std::vector<std::string> entries;
+    HistEvent event{};
+    for (int step = H_LAST; history(state_->entries.get(), &event, step) == 0; step = H_PREV) {
+        entries.emplace_back(event.str);
+    }
+    return entries;
 }
 
 void LineEditor::remember(const std::string& entry) {

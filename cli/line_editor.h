@@ -12,8 +12,9 @@ namespace weir::cli {
 /// Reads lines from the terminal, with editing, history and completion.
 class LineEditor {
 public:
-    /// The words that start with a prefix, in order. It must not throw.
-    using Completer = std::function<std::vector<std::string>(std::string_view prefix)>;
+    /// The words that may take a prefix's place, in order. It must not throw.
+    using Completer =
+        std::function<std::vector<std::string>(std::string_view before, std::string_view prefix)>;
 
     /// An empty `history_path` keeps the history in memory.
     LineEditor(std::string history_path, Completer completer);
@@ -28,6 +29,8 @@ public:
     bool was_cancelled() const;
 
     void remember(const std::string& entry);
+    /// The oldest first.
+    std::vector<std::string> remembered() const;
 
 private:
     struct State;

@@ -24,10 +24,19 @@ bool is_window_bound(const TableColumn& column) {
            (column.name.ends_with("WINDOWSTART") || column.name.ends_with("WINDOWEND"));
 }
 
+/// What most values of a type fit in.
+size_t usual_width(std::string_view type) {
+    constexpr std::pair<std::string_view, size_t> widths[] = {
+        {"BOOLEAN", 5}, {"INTEGER", 11}, {"BIGINT", 13},   {"DOUBLE", 18},
+        {"DATE", 10},   {"TIME", 12},    {"TIMESTAMP", 23}};
+    constexpr size_t other = 16;
+    const auto* found =
+        std::ranges::find(widths, type, [](const auto& each) { return each.first; });
+    return found == std::end(widths) ? other : found->second;
+}
+
 /// Reads "`A` INTEGER KEY, `B` MAP<STRING, DECIMAL(4, 2)>".
 std::vector<TableColumn> read_schema(std::string_view schema, bool leave_room) {
-    constexpr size_t timestamp_width = 23;
-    constexpr size_t usual_width = 12;
     std::vector<TableColumn> columns;
     Lexer lexer(schema);
     for (Token token = lexer.next(); token.kind == TokenKind::QuotedName; token = lexer.next()) {
@@ -36,8 +45,7 @@ std::vector<TableColumn> read_schema(std::string_view schema, bool leave_room) {
         column.is_number =
             type == "INTEGER" || type == "BIGINT" || type == "DOUBLE" || type == "DECIMAL";
         if (leave_room) {
-            column.expected_width =
-                type == "TIMESTAMP" || is_window_bound(column) ? timestamp_width : usual_width;
+            column.expected_width = usual_width(is_window_bound(column) ? "TIMESTAMP" : type);
         }
         int depth = 0;
         for (token = lexer.next(); token.kind != TokenKind::End && (token.text != "," || depth > 0);
@@ -62,6 +70,16 @@ std::optional<std::string> cell_text(ondemand::value value) {
                            : trim(simdjson::to_json_string(value).value()));
 }
 
+std::vector<size_t> read_key_columns(ondemand::object& header) {
+    std::vector<size_t> columns;
+    if (ondemand::array listed; header["keyColumns"].get(listed) == simdjson::SUCCESS) {
+        for (auto column : listed) {
+            columns.push_back(column.get_uint64().value());
+        }
+    }
+    return columns;
+}
+
 }  // namespace
 
 class QueryPrinter::Parser {
@@ -80,8 +98,8 @@ private:
     std::string text_;
 };
 
-QueryPrinter::QueryPrinter(Console& console, Mode mode)
-    : console_(&console), mode_(mode), parser_(std::make_unique<Parser>()) {}
+QueryPrinter::QueryPrinter(Console& console, Mode mode, size_t row_limit)
+    : console_(&console), mode_(mode), row_limit_(row_limit), parser_(std::make_unique<Parser>()) {}
 
 QueryPrinter::~QueryPrinter() = default;
 
@@ -97,10 +115,20 @@ void QueryPrinter::feed(std::string_view data) {
     }
 }
 
+void QueryPrinter::refresh() {
+    if (live_table_) {
+        live_table_->refresh();
+    }
+}
+
 void QueryPrinter::take_line(std::string_view line) {
+    if (is_full()) {
+        return;
+    }
     const bool is_element = line.find('{') != std::string_view::npos;
     if (mode_ == Mode::Lines && !line.starts_with(R"({"@type":)")) {
         lines_ += printable(line) + '\n';
+        row_count_ += line.starts_with("rowtime") ? 1 : 0;
         return;
     }
     if (!is_element) {
@@ -121,9 +149,11 @@ void QueryPrinter::take_line(std::string_view line) {
                 final_message_ = value.get_string().value();
             } else if (console_->format() == OutputFormat::Json) {
                 lines_ += printable(simdjson::to_json_string(value).value()) + '\n';
-                ++row_count_;
+                row_count_ += kind == "row" ? 1 : 0;
             } else if (kind == "header") {
-                take_header(value["schema"]);
+                ondemand::object header = value.get_object();
+                const std::string_view schema = header["schema"];
+                take_header(schema, read_key_columns(header));
             } else if (kind == "row") {
                 ondemand::object row = value.get_object();
                 TableRow cells;
@@ -140,18 +170,20 @@ void QueryPrinter::take_line(std::string_view line) {
     }
 }
 
-void QueryPrinter::take_header(std::string_view schema) {
+void QueryPrinter::take_header(std::string_view schema, std::vector<size_t> key_columns) {
     columns_ = read_schema(schema, mode_ == Mode::Live);
     if (console_->format() == OutputFormat::Csv) {
         console_->csv_heading(columns_);
+    } else if (!key_columns.empty() && std::ranges::max(key_columns) < columns_.size()) {
+        live_table_.emplace(*console_, columns_, std::move(key_columns));
     } else {
-        drawer_.emplace(columns_, console_->width());
+        drawer_.emplace(columns_, console_->layout());
     }
 }
 
 void QueryPrinter::take_row(TableRow row, bool tombstone) {
-    for (size_t i = 0; drawer_ && i < std::min(row.size(), columns_.size()); ++i) {
-        if (!row[i] && tombstone) {
+    for (size_t i = 0; (drawer_ || live_table_) && i < std::min(row.size(), columns_.size()); ++i) {
+        if (!row[i] && tombstone && drawer_) {
             row[i] = "<TOMBSTONE>";
         } else if (row[i] && is_window_bound(columns_[i])) {
             if (const std::optional<int64_t> millis = parse_integer(*row[i])) {
@@ -159,7 +191,11 @@ void QueryPrinter::take_row(TableRow row, bool tombstone) {
             }
         }
     }
-    rows_.push_back(std::move(row));
+    if (live_table_) {
+        live_table_->apply(std::move(row), tombstone);
+    } else {
+        rows_.push_back(std::move(row));
+    }
     ++row_count_;
 }
 
@@ -179,11 +215,14 @@ void QueryPrinter::finish() {
         take_line(partial_line_);
     }
     flush();
-    if (drawer_) {
-        console_->write(row_count_ > 0 ? drawer_->close() : "");
-        const bool worth_saying = !final_message_.empty() && final_message_ != "Query Completed";
-        console_->line(concat('(', row_count_, row_count_ == 1 ? " row)" : " rows)",
-                              worth_saying ? ' ' + final_message_ : ""));
+    const bool worth_saying = !final_message_.empty() && final_message_ != "Query Completed";
+    if (live_table_) {
+        live_table_->finish();
+        console_->write(worth_saying ? printable(final_message_) + '\n' : "");
+    } else if (drawer_) {
+        console_->write(drawer_->close());
+        console_->line(
+            concat('(', counted(row_count_, "row"), ')', worth_saying ? ' ' + final_message_ : ""));
     }
     if (error_) {
         throw Error(*error_);

@@ -1,6 +1,7 @@
 #include "cli/replies.h"
 
 #include <algorithm>
+#include <cmath>
 #include <initializer_list>
 #include <map>
 #include <utility>
@@ -88,6 +89,20 @@ std::string on_one_line(std::string_view sql) {
     return join(lines, " ");
 }
 
+/// A fraction matters only in a small rate.
+std::string rate_text(const Json& query) {
+    const Json& rate = at(at(query, "counters"), "recordsPerSecond");
+    if (!rate.is_number()) {
+        return "";
+    }
+    const auto exact = rate.get<double>();
+    return exact > 0 && exact < 10 ? rate.dump() : std::to_string(std::llround(exact));
+}
+
+TableColumn query_id_column() {
+    return {.name = "Query ID", .is_id = true};
+}
+
 class EntityPrinter {
 public:
     explicit EntityPrinter(Console& console) : console_(&console) {}
@@ -134,7 +149,7 @@ private:
         for (const auto& [label, value] : all) {
             if (!value.empty()) {
                 const std::string gap(label_width - label.size(), ' ');
-                console_->remark(concat(label, gap, ": ", printable(value)));
+                console_->paragraph(concat(label, gap, ": "), value);
             }
         }
     }
@@ -235,12 +250,14 @@ private:
         for (const Json& query : queries) {
             const Json& counters = at(query, "counters");
             rows.push_back({text(query, "id"), text(query, "state"), text(query, "lag"),
-                            text(counters, "recordsIn"), text(counters, "recordsOut"),
-                            text(counters, "lateRows"), text(counters, "badRecords")});
+                            rate_text(query), text(counters, "recordsIn"),
+                            text(counters, "recordsOut"), text(counters, "lateRows"),
+                            text(counters, "badRecords")});
         }
-        console_->table({{"Query ID"},
+        console_->table({query_id_column(),
                          {"Status"},
                          {"Lag", true},
+                         {"Rows/s", true},
                          {"In", true},
                          {"Out", true},
                          {"Late", true},
@@ -251,23 +268,33 @@ private:
 
     void troubles(const Json& query) {
         const std::string id = text(query, "id");
+        const auto report = [&](const std::string& title, const std::string& cause) {
+            if (!cause.empty()) {
+                console_->remark(title);
+                console_->paragraph("  ", cause);
+            }
+        };
         for (const Json& error : at(query, "queryErrors")) {
-            console_->remark(concat(id, " has failed: ", text(error, "errorMessage")));
+            const char* what = at(query, "state") == "RUNNING" ? " warns:" : " has failed:";
+            report(id + what, text(error, "errorMessage"));
         }
-        if (const std::string last = text(at(query, "counters"), "lastBadRecord"); !last.empty()) {
-            console_->remark(concat("The last bad record of ", id, ": ", printable(last)));
+        const Json& counters = at(query, "counters");
+        if (at(query, "queryErrors").empty()) {
+            report(id + " has recovered from its last error:", text(counters, "lastError"));
         }
+        report(concat("The last bad record of ", id, ':'), text(counters, "lastBadRecord"));
     }
 
     void queries(const Json& entity) {
         const Json& queries = at(entity, "queries");
         std::vector<TableRow> rows;
         for (const Json& query : queries) {
-            rows.push_back({text(query, "id"), text(query, "queryType"), text(query, "state"),
-                            text(query, "sinks"), on_one_line(text(query, "queryString"))});
+            rows.push_back({text(query, "id"), text(query, "state"), text(query, "lag"),
+                            rate_text(query), on_one_line(text(query, "queryString"))});
         }
-        console_->table({{"Query ID"}, {"Query Type"}, {"Status"}, {"Sink Name"}, {"Query String"}},
-                        rows);
+        console_->table(
+            {query_id_column(), {"Status"}, {"Lag", true}, {"Rows/s", true}, {"Query String"}},
+            rows);
         std::ranges::for_each(queries, [this](const Json& query) { troubles(query); });
     }
 
@@ -290,6 +317,7 @@ private:
         if (!at(query, "state").is_null()) {
             const Json& counters = at(query, "counters");
             facts({{"Lag", text(query, "lag")},
+                   {"Rows/s", rate_text(query)},
                    {"Records in", text(counters, "recordsIn")},
                    {"Records out", text(counters, "recordsOut")},
                    {"Late rows", text(counters, "lateRows")},
@@ -385,14 +413,9 @@ private:
     Console* console_;
 };
 
-void add_names(const Json& json, std::set<std::string>& names) {
-    if (at(json, "name").is_string()) {
-        names.insert(text(json, "name"));
-    }
-    for (const Json& child : json) {
-        if (child.is_structured()) {
-            add_names(child, names);
-        }
+void add_names(const Json& items, const char* field, std::set<std::string>& names) {
+    for (const Json& item : items) {
+        names.insert(text(item, field));
     }
 }
 
@@ -410,8 +433,22 @@ void print_entities(Console& console, std::string_view body) {
     });
 }
 
-void collect_names(std::string_view body, std::set<std::string>& names) {
-    read_reply(body, [&](const Json& entities) { add_names(entities, names); });
+KnownNames read_names(std::string_view body) {
+    return read_reply(body, [](const Json& entities) {
+        KnownNames names;
+        for (const Json& entity : entities) {
+            add_names(at(entity, "functions"), "name", names.functions);
+            add_names(at(entity, "sourceDescriptions"), "name", names.sources);
+            for (const Json& source : at(entity, "sourceDescriptions")) {
+                add_names(at(source, "fields"), "name", names.columns);
+                add_names(at(source, "writeQueries"), "id", names.queries);
+                for (const Json& column : at(source, "fields")) {
+                    add_names(at(at(column, "schema"), "fields"), "name", names.columns);
+                }
+            }
+        }
+        return names;
+    });
 }
 
 std::string server_version(std::string_view body) {

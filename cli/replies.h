@@ -1,9 +1,9 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <string_view>
 
+#include "cli/completion.h"
 #include "cli/console.h"
 #include "net/client.h"
 
@@ -13,8 +13,8 @@ namespace weir::cli {
 /// Of /ksql.
 void print_entities(Console& console, std::string_view body);
 
-/// Adds the names of the streams, tables, columns and functions in a reply from /ksql.
-void collect_names(std::string_view body, std::set<std::string>& names);
+/// Of the descriptions of sources and the list of functions in a reply from /ksql.
+KnownNames read_names(std::string_view body);
 
 /// Of /info: "weir 0.1.0".
 std::string server_version(std::string_view body);

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include <cerrno>
+#include <chrono>
 #include <cstring>
 #include <fstream>
 #include <utility>
@@ -18,22 +19,6 @@
 namespace weir::cli {
 namespace {
 
-constexpr std::string_view help = R"(A statement ends with a semicolon, and may take several lines:
-  SHOW STREAMS;  SHOW TABLES;  SHOW QUERIES;  SHOW TOPICS;  SHOW FUNCTIONS;
-  DESCRIBE name [EXTENDED];    DESCRIBE FUNCTION name;      EXPLAIN query;
-  SELECT * FROM name;          SELECT * FROM name EMIT CHANGES;
-  SET 'auto.offset.reset'='earliest';    DEFINE name='value';    RUN SCRIPT 'file.sql';
-
-A command takes one line:
-  help                        this text
-  version                     the server's version
-  output TABULAR|JSON|CSV     how results are printed
-  set cli wrap ON|OFF         whether tables are made to fit the terminal
-  spool FILE|OFF              copies what follows into a file
-  exit                        also quit, and Ctrl-D
-
-Tab completes a word. Ctrl-C ends a push query, or drops the statement being typed.)";
-
 void append_object(std::string& out, const std::map<std::string, std::string>& fields) {
     const char* separator = "";
     out += '{';
@@ -46,20 +31,20 @@ void append_object(std::string& out, const std::map<std::string, std::string>& f
     out += '}';
 }
 
-bool has_emit(std::string_view sql) {
+bool has_word(std::string_view sql, std::string_view word) {
     Lexer lexer(sql);
     for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
-        if (equals_ignoring_case(token.text, "EMIT")) {
+        if (equals_ignoring_case(token.text, word)) {
             return true;
         }
     }
     return false;
 }
 
-/// Splits off the first word.
-std::pair<std::string, std::string_view> first_word(std::string_view text) {
-    const std::string_view word = text.substr(0, text.find_first_of(" \t"));
-    return {to_upper(word), trim(text.substr(word.size()))};
+/// A setting may have two names.
+std::string property_key(const std::string& name) {
+    const Setting* setting = Setting::find(name);
+    return setting ? std::string(setting->info().name) : name;
 }
 
 /// Counts one more while it lives.
@@ -86,6 +71,23 @@ void run_at(size_t line, const std::function<void()>& part) {
 }
 
 }  // namespace
+
+void Session::configure(const ConfiguredProperty& property) {
+    // These are for the client, and some hold passwords that the server must not get.
+    if (property.name.starts_with("ssl.")) {
+        console_->problem(concat("Warning: ", property.place, ": ", property.name,
+                                 " is ignored. HTTPS trusts the system's certificates."));
+        return;
+    }
+    properties_[property_key(property.name)] = property.value;
+    try {
+        send(make_call("/ksql", "SHOW VARIABLES;"));
+    } catch (const Interrupted&) {
+        throw;
+    } catch (const Error& error) {
+        throw Error(concat(property.place, ": ", error.what()));
+    }
+}
 
 void Session::run_statement(const std::string& sql) {
     const std::string verb = to_upper(Lexer(sql).next().text);
@@ -122,9 +124,7 @@ void Session::run_locally(const std::string& sql) {
 }
 
 void Session::set_property(const std::string& name, const std::optional<std::string>& value) {
-    // A setting may have two names.
-    const Setting* setting = Setting::find(name);
-    const std::string key = setting ? std::string(setting->info().name) : name;
+    const std::string key = property_key(name);
     if (value) {
         properties_[key] = *value;
         console_->remark(concat("Set '", name, "' to '", *value, "'."));
@@ -148,11 +148,21 @@ void Session::run_query(const std::string& sql, bool is_print) {
     if (options_.before_query) {
         options_.before_query();
     }
-    const bool is_endless = !options_.queries_end && (is_print || has_emit(sql));
+    const bool is_endless = !options_.queries_end && (is_print || has_word(sql, "EMIT"));
+    const QueryLimits limits = is_endless ? options_.limits : QueryLimits();
     const Mode table_mode = is_endless ? Mode::Live : Mode::Bounded;
-    QueryPrinter printer(*console_, is_print ? Mode::Lines : table_mode);
-    net::Call call = make_call("/query", sql);
+    QueryPrinter printer(*console_, is_print ? Mode::Lines : table_mode, limits.rows);
+    // Whoever asks for so many changes wants to see each of them.
+    const bool redraws =
+        is_endless && console_->can_redraw() && limits.rows == 0 && !has_word(sql, "LIMIT");
+    net::Call call = make_call(redraws ? "/query?keys=true" : "/query", sql);
     call.on_body = [&](std::string_view data) { printer.feed(data); };
+    call.is_cancelled = [&, start = std::chrono::steady_clock::now()] {
+        printer.refresh();
+        const auto elapsed = std::chrono::duration_cast<std::chrono::milliseconds>(
+            std::chrono::steady_clock::now() - start);
+        return printer.is_full() || (limits.millis > 0 && elapsed.count() >= limits.millis);
+    };
     try {
         send(std::move(call));
     } catch (const Interrupted&) {
@@ -160,10 +170,13 @@ void Session::run_query(const std::string& sql, bool is_print) {
             throw;
         }
         // The terminal has echoed ^C where the next line would start.
-        console_->write(console_->width() > 0 ? "\r" : "");
+        Console::paint(Console::screen().width > 0 ? "\r" : "");
         printer.finish();
         console_->remark("Query terminated");
         return;
+    } catch (const Unavailable&) {
+        printer.finish();
+        throw;
     }
     printer.finish();
 }
@@ -185,62 +198,17 @@ net::Call Session::make_call(std::string target, std::string_view sql) const {
 
 std::string Session::send(net::Call call) {
     const InterruptWatch watch;
-    call.is_cancelled = InterruptWatch::is_interrupted;
+    call.is_cancelled = [has_enough = std::move(call.is_cancelled)] {
+        return InterruptWatch::is_interrupted() || (has_enough && has_enough());
+    };
     net::Reply reply = client_->send(call);
     if (InterruptWatch::is_interrupted()) {
         throw Interrupted("Interrupted. The server may still carry out the statement.");
     }
-    if (!reply.is_success()) {
+    if (reply.status != 0 && !reply.is_success()) {
         throw Error(error_message(reply));
     }
     return std::move(reply.body);
-}
-
-bool Session::run_command(std::string_view line) {
-    line = trim(line);
-    if (line.ends_with(';')) {
-        line = trim(line.substr(0, line.size() - 1));
-    }
-    const auto [word, rest] = first_word(line);
-    if ((word == "EXIT" || word == "QUIT") && rest.empty()) {
-        exited_ = true;
-    } else if (word == "HELP") {
-        console_->line(help);
-    } else if (word == "VERSION" && rest.empty()) {
-        console_->line(server_version());
-    } else if (word == "OUTPUT") {
-        set_output(rest);
-    } else if (word == "SPOOL") {
-        if (rest.empty()) {
-            throw Error("SPOOL takes the name of a file, or OFF.");
-        }
-        const std::string path = rest.size() > 1 && rest.starts_with('\'') && rest.ends_with('\'')
-                                     ? unquote(rest)
-                                     : std::string(rest);
-        console_->spool_to(equals_ignoring_case(rest, "OFF") ? "" : path);
-    } else if (word == "SET" && first_word(rest).first == "CLI") {
-        const auto [name, value] = first_word(first_word(rest).second);
-        const std::string state = to_upper(value);
-        if (name != "WRAP" || (state != "ON" && state != "OFF")) {
-            throw Error("SET CLI takes WRAP ON or WRAP OFF.");
-        }
-        console_->set_wrapping(state == "ON");
-    } else {
-        return false;
-    }
-    return true;
-}
-
-void Session::set_output(std::string_view format) {
-    if (equals_ignoring_case(format, "TABULAR")) {
-        console_->set_format(OutputFormat::Tabular);
-    } else if (equals_ignoring_case(format, "JSON")) {
-        console_->set_format(OutputFormat::Json);
-    } else if (equals_ignoring_case(format, "CSV")) {
-        console_->set_format(OutputFormat::Csv);
-    } else {
-        throw Error("OUTPUT takes TABULAR, JSON or CSV.");
-    }
 }
 
 void Session::run_script(std::istream& input) {
@@ -289,11 +257,9 @@ std::string Session::server_version() {
     return cli::server_version(send({.target = "/info"}));
 }
 
-std::set<std::string> Session::known_names() {
-    std::set<std::string> names;
-    collect_names(send(make_call("/ksql", "DESCRIBE STREAMS; DESCRIBE TABLES; SHOW FUNCTIONS;")),
-                  names);
-    return names;
+KnownNames Session::known_names() {
+    return read_names(
+        send(make_call("/ksql", "DESCRIBE STREAMS; DESCRIBE TABLES; SHOW FUNCTIONS;")));
 }
 
 }  // namespace weir::cli

@@ -3,26 +3,24 @@
 #include <functional>
 #include <istream>
 #include <map>
+#include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 
+#include "cli/completion.h"
 #include "cli/console.h"
-#include "core/error.h"
+#include "cli/interrupt.h"
 #include "net/client.h"
 #include "parser/script.h"
 
 namespace weir::cli {
 
-/// Ctrl-C came while the server was working on something other than a push query.
-class Interrupted : public Error {
-public:
-    using Error::Error;
-};
-
 struct SessionOptions {
+    /// Empty for a server in this process.
+    std::string url;
     Variables variables;
+    QueryLimits limits;
     /// The server ends each push query when it has caught up.
     bool queries_end = false;
     /// Called before each SELECT and PRINT.
@@ -33,8 +31,11 @@ struct SessionOptions {
 /// have said. Whatever fails throws Error.
 class Session {
 public:
-    Session(net::Client& client, Console& console, SessionOptions options)
-        : client_(&client), console_(&console), options_(std::move(options)) {}
+    Session(std::unique_ptr<net::Client> client, Console& console, SessionOptions options)
+        : client_(std::move(client)), console_(&console), options_(std::move(options)) {}
+
+    /// As SET does, but silently.
+    void configure(const ConfiguredProperty& property);
 
     void run_statement(const std::string& sql);
     /// False if the line is none of `help`, `exit` and the like.
@@ -46,20 +47,19 @@ public:
     void run_file(const std::string& path);
 
     std::string server_version();
-    /// Of streams, tables, columns and functions.
-    std::set<std::string> known_names();
+    KnownNames known_names();
 
 private:
     void run_locally(const std::string& sql);
     void set_property(const std::string& name, const std::optional<std::string>& value);
     void set_variable(const std::string& name, const std::optional<std::string>& value);
-    void set_output(std::string_view format);
+    void change_server(const std::string& url);
     void run_query(const std::string& sql, bool is_print);
     net::Call make_call(std::string target, std::string_view sql) const;
     /// The body of a successful reply.
     std::string send(net::Call call);
 
-    net::Client* client_;
+    std::unique_ptr<net::Client> client_;
     Console* console_;
     SessionOptions options_;
     std::map<std::string, std::string> properties_;

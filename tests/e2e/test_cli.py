@@ -1,17 +1,22 @@
 """`weir cli`, in a pipe and on a terminal."""
 
+import base64
 import fcntl
+import http.server
 import json
 import os
 import pty
+import re
 import select
 import struct
 import subprocess
 import termios
+import threading
+from types import SimpleNamespace
 
 import pytest
 
-from harness import TIMEOUT_SECONDS, wait_for
+from harness import TIMEOUT_SECONDS, record, wait_for
 
 pytestmark = pytest.mark.parametrize("broker", ["embedded"], indirect=True)
 
@@ -40,11 +45,11 @@ def output(weir, script, *flags):
 class Terminal:
     """The CLI on a pseudo-terminal of 60 columns, at its first prompt."""
 
-    def __init__(self, weir):
+    def __init__(self, weir, *flags, first="weir> "):
         self._master, slave = pty.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 60, 0, 0))
         self.process = subprocess.Popen(
-            ["setsid", "--ctty", weir.binary, "cli", weir.url],
+            ["setsid", "--ctty", weir.binary, "cli", *flags, weir.url],
             stdin=slave,
             stdout=slave,
             stderr=slave,
@@ -52,7 +57,8 @@ class Terminal:
         )
         os.close(slave)
         self._unread = b""
-        self.expect("weir> ")
+        self._all = b""
+        self.expect(first)
 
     def __enter__(self):
         return self
@@ -68,10 +74,41 @@ class Terminal:
     def expect(self, text):
         """Return what was shown before `text`."""
         while text.encode() not in self._unread:
-            assert select.select([self._master], [], [], TIMEOUT_SECONDS)[0], (text, self._unread)
-            self._unread += os.read(self._master, 65536)
+            self._read(text)
         before, _, self._unread = self._unread.partition(text.encode())
         return before.decode()
+
+    def _read(self, awaited):
+        assert select.select([self._master], [], [], TIMEOUT_SECONDS)[0], (awaited, self._unread)
+        data = os.read(self._master, 65536)
+        self._unread += data
+        self._all += data
+
+    def lines(self):
+        """What a terminal would show by now, with the lines that have scrolled away."""
+        lines, row = [""], 0
+        for part in re.split(r"(\n|\x1b\[\d*[A-Z])", self._all.decode(errors="replace")):
+            if part == "\n":
+                row += 1
+                lines += [""] * (row + 1 - len(lines))
+            elif up := re.fullmatch(r"\x1b\[(\d+)A", part):
+                row -= int(up[1])
+            elif part == "\x1b[K":
+                lines[row] = ""
+            elif part == "\x1b[J":
+                lines[row:] = [""]
+            else:
+                lines[row] += part.replace("\r", "")
+        return lines
+
+    def expect_rows(self, rows, count):
+        """Wait until the only table on the screen has these rows, and this count below it."""
+        while True:
+            lines = self.lines()
+            cells = [line.replace("|", " ").split() for line in lines if line.startswith("|")]
+            if cells[1:] == rows and any(line.startswith(count) for line in lines):
+                return
+            self._read(rows)
 
     def enter(self, keys):
         """Return what was shown before the next prompt."""
@@ -148,7 +185,7 @@ def test_every_entity_is_printed(weir):
         "SHOW TABLES;": "| TOTALS ",
         "SHOW STREAMS EXTENDED;": "Queries that read from it",
         "DESCRIBE totals EXTENDED;": "The last bad record of CTAS_TOTALS",
-        "SHOW QUERIES;": "RUNNING",
+        "SHOW QUERIES;": "| Status  | Lag | Rows/s |",
         "SHOW QUERIES EXTENDED;": "Bad records      : 1",
         "EXPLAIN SELECT * FROM visits EMIT CHANGES;": "Execution plan",
         "SHOW TOPICS EXTENDED;": "| visits ",
@@ -227,3 +264,114 @@ def test_flags(weir, tmp_path):
     assert output(weir, "", "--file", path, "--define", "page=home") == "Stream created\n"
     assert output(weir, "", "--output", "CSV", "-e", "SELECT * FROM visits;") == "PAGE,MS\nhome,1\n"
     assert cli(weir, "", "--output", "xml").returncode == 2
+
+
+STOCK = """CREATE TABLE stock (item STRING PRIMARY KEY, n INT)
+  WITH (KAFKA_TOPIC='stock', VALUE_FORMAT='JSON', PARTITIONS=1);"""
+
+
+def set_stock(weir, **counts):
+    rows = [record(item, None if n is None else {"n": n}, 1) for item, n in counts.items()]
+    weir.produce("stock", rows)
+
+
+def test_a_push_query_on_a_table_is_redrawn_in_place(weir):
+    weir.execute(STOCK)
+    set_stock(weir, pear=1, fig=2)
+    with Terminal(weir) as terminal:
+        terminal.type("SELECT * FROM stock EMIT CHANGES;\r")
+        terminal.expect_rows([["fig", "2"], ["pear", "1"]], "(2 rows")
+        set_stock(weir, pear=300, fig=None)
+        terminal.expect_rows([["pear", "300"]], "(1 row,")
+        set_stock(weir, **{f"k{n}": n for n in range(10, 50)})
+        latest = [[f"k{n}", str(n)] for n in range(32, 50)]
+        terminal.expect_rows(latest, "(the latest 18 of 41 rows")
+        terminal.type("\x03")
+        terminal.expect("Query terminated")
+        terminal.expect_rows(latest, "(the latest 18 of 41 rows")
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "SELECT n FROM stock EMIT CHANGES;",
+        "SELECT * FROM stock EMIT CHANGES LIMIT 1;",
+        "set cli live off\rSELECT * FROM stock EMIT CHANGES;",
+    ],
+)
+def test_changes_are_appended_when_they_are_no_live_table(weir, keys):
+    weir.execute(STOCK)
+    set_stock(weir, fig=77)
+    with Terminal(weir) as terminal:
+        terminal.type(keys + "\r")
+        assert "\x1b[K" not in terminal.expect(" 77 |").partition("+--")[2]
+
+
+def test_a_push_query_in_a_pipe_is_plain_and_keeps_its_borders(weir):
+    weir.execute(STOCK)
+    set_stock(weir, fig=1, pear=2)
+    query = "SELECT item, 1700000000000 + n AS big FROM stock EMIT CHANGES;"
+    *table, count = output(weir, query, "--query-row-limit", "1").splitlines()
+    assert count == "(1 row)"
+    assert table[3].split() == ["|", "fig", "|", "1700000000001", "|"]
+    assert len({len(line) for line in table}) == 1
+    assert cli(weir, query, "--query-timeout", "1").returncode == 0
+
+
+def test_set_cli_options(weir):
+    weir.execute(VISITS + "INSERT INTO visits VALUES ('abcdefgh', 1);")
+    script = "SET CLI COLUMN-WIDTH 5\nSET CLI WRAP {};\nSELECT page FROM visits;"
+    assert "| abcde |\n| fgh   |\n" in output(weir, script.format("ON"))
+    assert "| abcd… |\n+" in output(weir, script.format("OFF"))
+    for bad in ("COLUMN-WIDTH -1", "COLUMN-WIDTH wide", "WRAP", "COLOUR ON"):
+        assert cli(weir, f"SET CLI {bad}").returncode == 1
+
+
+def test_a_config_file_sets_properties(weir, tmp_path):
+    path = tmp_path / "cli.properties"
+    path.write_text("commit.interval.ms=777\nssl.keystore.password=secret\n")
+    result = cli(weir, "SHOW PROPERTIES;", "--config-file", path, "--")
+    assert any("SESSION" in line and "777" in line for line in result.stdout.splitlines())
+    assert f"{path}:2: ssl.keystore.password is ignored" in result.stderr
+    path.write_text("\nauto.offset.reset=soon\n")
+    result = cli(weir, "", "--config-file", path)
+    assert (result.returncode, result.stderr.split(": ")[0]) == (1, f"{path}:2")
+
+
+def test_completion_lists_choices_and_history_is_shown(weir):
+    weir.execute(VISITS + STOCK)
+    with Terminal(weir) as terminal:
+        terminal.type("select pag\t, ucas\t('x') from \t")
+        terminal.expect("STOCK      VISITS")
+        assert "(0 rows)" in terminal.enter("v\t;")
+        assert "select page, ucase('x') from visits;" in terminal.enter("history")
+
+
+def test_server_changes_only_to_one_that_answers(weir, new_weir):
+    other = new_weir()
+    other.start()
+    other.execute(STOCK)
+    assert "STOCK" in output(weir, f"server {other.url}\nSHOW TABLES;")
+    other.stop()
+    with Terminal(weir) as terminal:
+        assert "No answer" in terminal.enter(f"server {other.url}")
+        assert weir.url in terminal.enter("server")
+
+
+def test_a_password_is_asked_for_and_not_shown(weir):
+    logins = []
+
+    class Info(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            logins.append(base64.b64decode(self.headers["Authorization"].split()[1]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"KsqlServerInfo": {"version": "0.29.0"}}')
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Info) as mock:
+        threading.Thread(target=mock.handle_request, daemon=True).start()
+        url = f"http://127.0.0.1:{mock.server_port}"
+        target = SimpleNamespace(binary=weir.binary, folder=weir.folder, url=url)
+        with Terminal(target, "-u", "ann", first="Password for ann: ") as terminal:
+            assert "sesame" not in terminal.enter("sesame")
+    assert logins == [b"ann:sesame"]

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "cli/completion.h"
 #include "cli/display_text.h"
 #include "cli/statement_buffer.h"
 #include "cli/table.h"
@@ -32,19 +33,20 @@ TEST(DisplayText, MeasuresAndWraps) {
 }
 
 TEST(TableDrawer, AlignsCells) {
-    TableDrawer drawer({{"NAME"}, {"N", true}}, 0);
+    TableDrawer drawer({{"NAME"}, {"N", true}}, {});
     EXPECT_EQ(drawer.draw(Rows{{"日本語", "7"}, {std::nullopt, "120"}}),
               "+--------+-----+\n"
               "| NAME   |   N |\n"
               "+--------+-----+\n"
               "| 日本語 |   7 |\n"
               "| null   | 120 |\n");
-    EXPECT_EQ(drawer.draw(Rows{{"much too long", "1"}}), "| much too long |   1 |\n");
-    EXPECT_EQ(drawer.close(), "+--------+-----+\n");
+    EXPECT_EQ(drawer.draw(Rows{{"much too long", "1"}}),
+              "+---------------+-----+\n| much too long |   1 |\n");
+    EXPECT_EQ(drawer.close(), "+---------------+-----+\n");
 }
 
 TEST(TableDrawer, WidensUpToTheScreenAndThenWraps) {
-    TableDrawer drawer({{"ID"}, {"TEXT"}}, 17);
+    TableDrawer drawer({{"ID"}, {"TEXT"}}, {17});
     EXPECT_EQ(drawer.draw({}), "+----+------+\n| ID | TEXT |\n+----+------+\n");
     EXPECT_EQ(drawer.draw(Rows{{"a", "abcdefghijk"}}),
               "+----+----------+\n"
@@ -53,6 +55,39 @@ TEST(TableDrawer, WidensUpToTheScreenAndThenWraps) {
               "| a  | abcdefgh |\n"
               "|    | ijk      |\n");
     EXPECT_EQ(drawer.draw(Rows{{"b", "x"}}), "| b  | x        |\n");
+}
+
+TEST(TableDrawer, MakesBlocksOfRowsThatCannotFit) {
+    TableDrawer drawer({{"A", true}, {"BB", true}}, {20});
+    EXPECT_EQ(drawer.draw_anew(Rows{{"1234567890", "12345"}}),
+              "+----+------------+\n"
+              "| A  | 1234567890 |\n"
+              "| BB | 12345      |\n"
+              "+----+------------+\n");
+}
+
+TEST(DisplayText, ShortensListsAndCounts) {
+    EXPECT_EQ(shorten("abcd", 4), "abcd");
+    EXPECT_EQ(shorten("abcde", 4), "abc…");
+    EXPECT_EQ(shorten("日本語", 4), "日…");
+    EXPECT_EQ(in_columns(std::vector<std::string>{"a", "bb", "c"}, 8), "a   c\nbb\n");
+    EXPECT_EQ(counted(1234567, "row"), "1,234,567 rows");
+}
+
+TEST(Completion, OffersWhatMayFollow) {
+    const KnownNames names{.sources = {"SALES", "my-log"},
+                           .columns = {"SALARY"},
+                           .functions = {"SUBSTRING"},
+                           .queries = {"CTAS_A_1"}};
+    const std::tuple<const char*, const char*, std::vector<std::string>> cases[] = {
+        {"SHOW TABLES; ", "sel", {"select"}},        {"SELECT ", "SAL", {"SALARY", "SALES"}},
+        {"SELECT ", "sub", {"substring"}},           {"SELECT * from\n", "s", {"sales"}},
+        {"DROP STREAM ", "", {"SALES", "`my-log`"}}, {"DESCRIBE ", "`m", {"`my-log`"}},
+        {"TERMINATE ", "C", {"CTAS_A_1"}},           {"SELECT 'open ", "zz", {}},
+    };
+    for (const auto& [before, prefix, words] : cases) {
+        EXPECT_EQ(completions(names, before, prefix), words) << before << prefix;
+    }
 }
 
 TEST(Csv, QuotesOnlyWhatNeedsIt) {
