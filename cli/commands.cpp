@@ -82,6 +82,10 @@ bool Session::run_command(std::string_view line) {
     if (line.ends_with(';')) {
         line = trim(line.substr(0, line.size() - 1));
     }
+    // Several on a line come back one by one, as statements.
+    if (!split_script(line).statements.empty()) {
+        return false;
+    }
     const auto [word, rest] = first_word(line);
     if ((word == "EXIT" || word == "QUIT") && rest.empty()) {
         exited_ = true;

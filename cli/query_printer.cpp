@@ -187,7 +187,10 @@ void QueryPrinter::take_row(TableRow row, bool tombstone) {
             row[i] = "<TOMBSTONE>";
         } else if (row[i] && is_window_bound(columns_[i])) {
             if (const std::optional<int64_t> millis = parse_integer(*row[i])) {
-                append_timestamp(row[i].emplace(), *millis);
+                std::string& time = row[i].emplace();
+                append_timestamp(time, *millis);
+                // A live table cannot wrap, and would cut off the digits that matter.
+                time.resize(time.size() - (live_table_ && time.ends_with(".000") ? 4 : 0));
             }
         }
     }

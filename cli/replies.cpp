@@ -385,7 +385,12 @@ private:
                             text(variation, "returnType"),
                             description == overview ? "" : description});
         }
-        console_->table({{"Variation"}, {"Returns"}, {"Description"}}, rows);
+        std::vector<TableColumn> columns = {{"Variation"}, {"Returns"}, {"Description"}};
+        if (std::ranges::all_of(rows, [](const TableRow& row) { return row.back() == ""; })) {
+            columns.pop_back();
+            std::ranges::for_each(rows, [](TableRow& row) { row.pop_back(); });
+        }
+        console_->table(std::move(columns), rows);
     }
 
     void types(const Json& entity) {

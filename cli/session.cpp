@@ -90,6 +90,9 @@ void Session::configure(const ConfiguredProperty& property) {
 }
 
 void Session::run_statement(const std::string& sql) {
+    if (exited_ || run_command(sql)) {
+        return;
+    }
     const std::string verb = to_upper(Lexer(sql).next().text);
     if (verb == "SELECT" || verb == "PRINT") {
         run_query(sql, verb == "PRINT");

@@ -291,6 +291,16 @@ def test_a_push_query_on_a_table_is_redrawn_in_place(weir):
         terminal.expect_rows(latest, "(the latest 18 of 41 rows")
 
 
+def test_a_live_table_has_a_row_for_each_window(weir):
+    weir.execute(VISITS)
+    weir.produce("visits", [record("home", {}, time) for time in (1, 2, 3_600_000)])
+    with Terminal(weir) as terminal:
+        terminal.type("SELECT page, WINDOWSTART, COUNT(*) FROM visits\r")
+        terminal.type("WINDOW TUMBLING (SIZE 1 HOUR) GROUP BY page EMIT CHANGES;\r")
+        rows = [["home", "1970-01-01T00:00:00", "2"], ["home", "1970-01-01T01:00:00", "1"]]
+        terminal.expect_rows(rows, "(2 rows")
+
+
 @pytest.mark.parametrize(
     "keys",
     [
@@ -323,6 +333,8 @@ def test_set_cli_options(weir):
     script = "SET CLI COLUMN-WIDTH 5\nSET CLI WRAP {};\nSELECT page FROM visits;"
     assert "| abcde |\n| fgh   |\n" in output(weir, script.format("ON"))
     assert "| abcd… |\n+" in output(weir, script.format("OFF"))
+    one_line = "SET CLI COLUMN-WIDTH 5; SELECT page FROM visits; exit; nonsense;"
+    assert "| abcde |" in output(weir, "", "-e", one_line)
     for bad in ("COLUMN-WIDTH -1", "COLUMN-WIDTH wide", "WRAP", "COLOUR ON"):
         assert cli(weir, f"SET CLI {bad}").returncode == 1
 
