@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
-#include <absl/container/flat_hash_map.h>
-
 #include "core/value_codec.h"
+#include "state/bytes_map.h"
 
 namespace weir {
 
 struct GroupTable::Index {
-    absl::flat_hash_map<BytesView, Group*> groups;
+    BytesMap<Group*> groups;
 };
 
 GroupTable::GroupTable(Accumulators& accumulators, const plan::Shape& grouped, bool is_windowed)
@@ -73,8 +72,10 @@ void GroupTable::clear() {
     for (Group* group : groups_) {
         accumulators_.destroy(group->states());
     }
-    groups_.clear();
+    // Clearing frees a large table, which would then grow again step by step.
     index_->groups.clear();
+    index_->groups.reserve(groups_.size());
+    groups_.clear();
     memory_.reset();
     heap_bytes_ = 0;
 }

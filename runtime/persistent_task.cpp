@@ -74,15 +74,26 @@ bool PersistentTask::advance(Arena& arena) {
     if (run().is_paused) {
         return false;
     }
-    if (outbox_ != nullptr) {
-        outbox_->select(id_.partition);
-    }
-    const bool worked = step(arena);
+    const bool worked = outbox_ != nullptr ? step_in_pace(arena) : step(arena);
     if (!is_dirty() && !has_work() && !is_settled_) {
         publish();
     }
     if (!is_dirty() && !is_behind()) {
         report_recovery();
+    }
+    return worked;
+}
+
+bool PersistentTask::step_in_pace(Arena& arena) {
+    const auto now = SteadyClock::now();
+    if (outbox_->pacer.is_ahead(id_.partition, now)) {
+        return false;
+    }
+    outbox_->select(id_.partition);
+    const bool worked = step(arena);
+    if (worked) {
+        const int64_t time = pipeline_->watermark().lanes().front().time;
+        outbox_->pacer.moved(id_.partition, time, is_behind(), now);
     }
     return worked;
 }

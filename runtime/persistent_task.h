@@ -54,6 +54,7 @@ public:
 
 private:
     void add_input(const plan::Step& step, Feeds& feeds);
+    bool step_in_pace(Arena& arena);
     void publish();
     void report_recovery();
 

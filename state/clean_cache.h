@@ -5,9 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include <absl/container/flat_hash_map.h>
-
 #include "core/arena.h"
+#include "state/bytes_map.h"
 #include "state/stored_value.h"
 
 namespace weir {
@@ -35,7 +34,7 @@ public:
     void refresh(BytesView key, std::optional<BytesView> value);
 
 private:
-    using Entries = absl::flat_hash_map<BytesView, StoredValue>;
+    using Entries = BytesMap<StoredValue>;
 
     void charge();
 

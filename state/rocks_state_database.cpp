@@ -3,6 +3,7 @@
 #include <set>
 
 #include <rocksdb/db.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/snapshot.h>
 
 #include "core/error.h"
@@ -55,12 +56,29 @@ std::optional<StoreRecord> read_record(rocksdb::DB& database, const RocksFolder&
                        .stamp = Bytes(in.sized())};
 }
 
+/// Gives each store an insert hint: a commit's keys come sorted, so each lies near the last.
+class StoreOfKey final : public rocksdb::SliceTransform {
+public:
+    const char* Name() const override { return "weir.StoreOfKey"; }
+
+    rocksdb::Slice Transform(const rocksdb::Slice& key) const override {
+        ByteReader in(key.ToStringView());
+        in.varint();
+        return {key.data(), key.size() - in.rest().size()};
+    }
+
+    // In RocksDB 7.8 a range delete corrupts the hint of its first key. Ours all start at a bare
+    // store number, so those get no hint.
+    bool InDomain(const rocksdb::Slice& key) const override {
+        return Transform(key).size() < key.size();
+    }
+};
+
 rocksdb::Options state_options(size_t memory_bytes) {
     rocksdb::Options options = rocks_options(memory_bytes);
     options.memtable_whole_key_filtering = true;
     options.memtable_prefix_bloom_size_ratio = 0.02;
-    // A commit's keys come sorted, and a lone writer inserts each from where the last one ended.
-    // RocksDB's explicit insert hints are no option: in 7.8 a range delete corrupts them.
+    options.memtable_insert_with_hint_prefix_extractor = std::make_shared<StoreOfKey>();
     options.allow_concurrent_memtable_write = false;
     return options;
 }

@@ -123,8 +123,9 @@ void WriteBackStore::visit_dirty(
 
 StoreRecord WriteBackStore::prepare_commit(rocksdb::WriteBatch& batch, const Bytes& stamp) {
     if (expired_below_ != committed_.expired_below && disk_reaches(committed_.expired_below)) {
-        const Bytes from = committed_.prefix + committed_.expired_below;
-        check_rocks(batch.DeleteRange(from, prefixed(expired_below_)), folder_, "write");
+        // It starts at the bare prefix for the sake of the insert hints: see StoreOfKey.
+        check_rocks(batch.DeleteRange(committed_.prefix, prefixed(expired_below_)), folder_,
+                    "write");
     }
     for (const auto& [key, stored] : dirty_) {
         if (const std::optional<BytesView> value = stored.get()) {
