@@ -40,6 +40,12 @@ void BatchBuilder::add(const rd_kafka_message_t& message) {
     open_->next = Offset{message.offset + 1};
 }
 
+void BatchBuilder::open_batch() {
+    auto batch = std::make_shared<RecordBatch>();
+    open_ = batch.get();
+    batches_.push_back(std::move(batch));
+}
+
 void BatchBuilder::begin_batch(size_t first_size) {
     expected_ -= open_ == nullptr ? 0 : std::min(expected_, open_->records.size());
     const size_t records = expected_ == 0 ? batch_records : std::min(expected_, batch_records);
@@ -50,7 +56,7 @@ void BatchBuilder::begin_batch(size_t first_size) {
     memory->bytes = std::make_unique_for_overwrite<char[]>(size + RecordBatch::padding);
     memory_ = memory.get();
     room_ = {memory->bytes.get(), size};
-    open_ = batches_.emplace_back(std::make_shared<RecordBatch>()).get();
+    open_batch();
     open_->records.reserve(records);
     open_->memory = std::move(memory);
 }
@@ -87,7 +93,7 @@ std::span<const Header> BatchBuilder::copy_headers(const rd_kafka_message_t& mes
 
 void BatchBuilder::finish(Offset next, bool at_end) {
     if (open_ == nullptr) {
-        open_ = batches_.emplace_back(std::make_shared<RecordBatch>()).get();
+        open_batch();
     }
     open_->next = next;
     open_->at_end = at_end;

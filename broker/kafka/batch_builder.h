@@ -18,6 +18,9 @@ public:
     /// Ends the last batch, or makes one with no records.
     void finish(Offset next, bool at_end);
 
+    /// Queues a batch that is complete. The last one must have been finished.
+    void pass_on(std::shared_ptr<const RecordBatch> batch) { batches_.push_back(std::move(batch)); }
+
     bool empty() const { return batches_.empty(); }
     /// The oldest batch, or null.
     std::shared_ptr<const RecordBatch> take();
@@ -28,11 +31,12 @@ private:
         Arena headers;
     };
 
+    void open_batch();
     void begin_batch(size_t first_size);
     std::optional<BytesView> copy(const void* data, size_t size);
     std::span<const Header> copy_headers(const rd_kafka_message_t& message);
 
-    std::deque<std::shared_ptr<RecordBatch>> batches_;
+    std::deque<std::shared_ptr<const RecordBatch>> batches_;
     /// The batch that is being filled, if any.
     RecordBatch* open_ = nullptr;
     Memory* memory_ = nullptr;

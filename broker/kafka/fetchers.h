@@ -4,6 +4,7 @@
 #include <set>
 
 #include "broker/kafka/cluster.h"
+#include "broker/kafka/direct_fetch.h"
 
 namespace weir::kafka {
 
@@ -48,6 +49,7 @@ public:
     explicit Fetchers(Cluster& cluster) : cluster_(cluster) {}
 
     void forget_topic(const std::string& topic);
+    SocketWatcher& sockets() { return sockets_; }
 
 private:
     struct Client {
@@ -67,6 +69,7 @@ private:
     Cluster& cluster_;
     std::mutex mutex_;
     std::list<Client> clients_;
+    SocketWatcher sockets_;
 };
 
 }  // namespace weir::kafka

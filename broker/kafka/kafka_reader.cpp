@@ -5,10 +5,15 @@
 #include <exception>
 
 #include "broker/kafka/batch_builder.h"
-#include "core/text.h"
+#include "core/log.h"
 
 namespace weir::kafka {
 namespace {
+
+/// Fewer offsets are not worth a connection.
+constexpr int64_t far_behind = 10'000;
+constexpr int64_t leader_look_up_ms = 200;
+constexpr int64_t direct_retry_ms = 60'000;
 
 class KafkaReader final : public Reader {
 public:
@@ -49,6 +54,7 @@ public:
     Fetch& operator=(const Fetch&) = delete;
 
     const Fetchers::Lease& lease() const { return lease_; }
+    rd_kafka_topic_t* topic() const { return topic_.get(); }
     rd_kafka_queue_t* queue() const { return queue_.get(); }
 
     /// Whether anything has come since the last call.
@@ -120,6 +126,7 @@ private:
     };
 
     void start(Lane lane, int64_t from) {
+        direct_.reset();
         fetch_.reset();
         has_delivered_ = false;
         fetch_ = std::make_unique<Fetch>(reader_, lane, where_, from);
@@ -130,6 +137,10 @@ private:
     }
 
     void advance() {
+        if (direct_) {
+            advance_directly();
+            return;
+        }
         if (fetch_->take_arrival()) {
             drain();
         }
@@ -151,9 +162,54 @@ private:
         note_progress();
         if (haul_.error != no_error) {
             recover();
-        } else if (was_full && !at_end_ && lease.lane() == Lane::Tail) {
+        } else if (was_full && !at_end_ && !go_direct() && lease.lane() == Lane::Tail) {
             restart(Lane::Backlog);
         }
+    }
+
+    bool go_direct() {
+        if (!has_delivered_ || !direct_allowed_from_.passed() ||
+            number(fetch_->high_watermark()) - number(*position_) < far_behind ||
+            !allows_direct_fetch(reader_.cluster) || !reader_.fetchers.sockets().has_room()) {
+            return false;
+        }
+        try {
+            const Metadata metadata = reader_.cluster.metadata(
+                fetch_->lease().handle(), fetch_->topic(), Deadline(leader_look_up_ms));
+            direct_ = std::make_unique<DirectFetch>(reader_.cluster, reader_.fetchers.sockets(),
+                                                    leader_of(*metadata, where_.partition), where_,
+                                                    *position_, reader_.wake);
+        } catch (const Error& error) {
+            give_up_direct(error);
+            return false;
+        }
+        fetch_.reset();
+        return true;
+    }
+
+    void advance_directly() {
+        try {
+            if (auto fetched = direct_->poll()) {
+                for (auto& batch : fetched->batches) {
+                    position_ = batch->next;
+                    batches_.pass_on(std::move(batch));
+                }
+                if (!fetched->more) {
+                    direct_.reset();
+                }
+            }
+        } catch (const Error& error) {
+            give_up_direct(error);
+        }
+        if (!direct_) {
+            restart(Lane::Backlog);
+        }
+    }
+
+    void give_up_direct(const Error& error) {
+        logging::debug("reading topic ", where_.topic, " through librdkafka: ", error.what());
+        direct_.reset();
+        direct_allowed_from_ = Deadline(direct_retry_ms);
     }
 
     static void on_message(rd_kafka_message_t* message, void* opaque) {
@@ -236,7 +292,10 @@ private:
     Haul haul_;
     BatchBuilder batches_;
     std::exception_ptr failure_;
+    /// One of the two is at work.
     std::unique_ptr<Fetch> fetch_;
+    std::unique_ptr<DirectFetch> direct_;
+    Deadline direct_allowed_from_{0};
 };
 
 std::unique_ptr<Cursor> KafkaReader::open(const TopicPartition& where, std::optional<Offset> from) {
