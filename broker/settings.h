@@ -27,5 +27,12 @@ inline const Setting kafka_timeout(
      .minimum = 100,
      .maximum = 3'600'000});
 
+inline const Setting direct_fetch(
+    SettingKind::Flag,
+    {.name = "weir.kafka.direct.fetch",
+     .fallback = "true",
+     .help = "Whether a partition that is far behind is read over weir's own connection, which "
+             "costs less CPU than librdkafka. That is never done with TLS, SASL or compression."});
+
 }  // namespace setting
 }  // namespace weir

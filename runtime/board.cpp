@@ -9,6 +9,10 @@ namespace weir {
 QueryRun::QueryRun(QuerySpec spec) : query(std::move(spec)), counters(query.spec().id) {
     for (const TaskId id : query.tasks()) {
         tasks[id] = {};
+        const plan::Aggregate* fed = query.stages()[id.stage].fed_aggregate();
+        if (fed != nullptr && fed->window.kind != plan::WindowKind::None) {
+            pacers.try_emplace(id.stage);
+        }
     }
 }
 

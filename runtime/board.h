@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "runtime/checkpoint.h"
+#include "runtime/pacer.h"
 #include "runtime/query.h"
 #include "runtime/query_counters.h"
 
@@ -34,6 +35,8 @@ struct QueryRun {
 
     const Query query;
     QueryCounters counters;
+    /// For each stage that feeds a windowed aggregate.
+    std::map<size_t, Pacer> pacers;
     std::atomic<bool> is_paused = false;
     std::atomic<bool> is_stopped = false;
     /// Held while its topics and group are looked after, so that nothing outlives its clean-up.

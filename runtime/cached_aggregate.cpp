@@ -6,12 +6,14 @@ namespace {
 
 /// An aggregate with no window, or with tumbling or hopping ones. A group is read from the store
 /// when it is first touched, and goes back, and downstream, when the cache is drained.
+///
+/// The cache has two halves. When the young one is full, the old one is drained and they change
+/// places, so that a group always stays a while for the rows that follow it.
 class CachedAggregate final : public Aggregation {
 public:
     CachedAggregate(const plan::Step& step, TaskContext& task, Operator& next,
                     const AggregateOptions& options)
-        : Aggregation(step, task, next, options),
-          cache_(layout_.accumulators(), step.shape, layout_.is_windowed()) {}
+        : Aggregation(step, task, next, options), young_(make_half(step)), old_(make_half(step)) {}
 
     void push(Changes changes, Arena& arena) override {
         const bool is_windowed = layout_.is_windowed();
@@ -20,23 +22,34 @@ public:
                 task_.count_late(std::max<uint32_t>(change.combined, 1));
                 continue;
             }
-            Group& group = cache_.find(change);
+            if (Group* group = old_->groups().empty() ? nullptr : old_->look_up(change)) {
+                old_->apply(*group, change);
+                continue;
+            }
+            Group& group = young_->find(change);
             if (group.rows == 0) {
                 load(group, change);
             }
-            cache_.apply(group, change);
+            young_->apply(group, change);
             if (options_.cache_bytes == 0) {
                 write_back(group, change.headers, arena);
-                cache_.clear();
+                young_->clear();
             }
         }
         emit(arena);
-        if (cache_.bytes() > options_.cache_bytes) {
-            drain();
+        const size_t half = options_.cache_bytes / 2;
+        if (young_->bytes() > half || old_->bytes() > 2 * half) {
+            drain(*old_);
+            std::swap(young_, old_);
         }
     }
 
 private:
+    std::unique_ptr<GroupTable> make_half(const plan::Step& step) {
+        return std::make_unique<GroupTable>(layout_.accumulators(), step.shape,
+                                            layout_.is_windowed());
+    }
+
     void load(Group& group, const Change& change) {
         if (layout_.is_windowed()) {
             expect_closing(change.window_end);
@@ -48,7 +61,7 @@ private:
             group.is_stored = true;
             group.timestamp = layout_.load(*value, group.states());
             if (options_.needs_previous && !emits_final()) {
-                Arena& memory = cache_.memory();
+                Arena& memory = young_->memory();
                 group.previous =
                     layout_.row(layout_.describe(group.key, memory), group.states(), memory);
             }
@@ -77,18 +90,24 @@ private:
     }
 
     void drain() override {
+        drain(*old_);
+        drain(*young_);
+    }
+
+    void drain(GroupTable& half) {
         constexpr size_t batch = 512;
-        for (Group* group : cache_.groups()) {
+        for (Group* group : half.groups()) {
             write_back(*group, {}, draining_);
-            if (results_.size() == batch || group == cache_.groups().back()) {
+            if (results_.size() == batch || group == half.groups().back()) {
                 emit(draining_);
                 draining_.reset();
             }
         }
-        cache_.clear();
+        half.clear();
     }
 
-    GroupTable cache_;
+    std::unique_ptr<GroupTable> young_;
+    std::unique_ptr<GroupTable> old_;
     Arena draining_;
 };
 

@@ -21,12 +21,21 @@ GroupTable::~GroupTable() {
     clear();
 }
 
-Group& GroupTable::find(const Change& change) {
+BytesView GroupTable::key_of(const Change& change) {
     key_.clear();
     put_key(key_, {change.key, key_width_});
     if (is_windowed_) {
         put_ordered(key_, change.window_start);
     }
+    return key_;
+}
+
+Group* GroupTable::look_up(const Change& change) {
+    const auto found = index_->groups.find(key_of(change));
+    return found == index_->groups.end() ? nullptr : found->second;
+}
+
+Group& GroupTable::find(const Change& change) {
     const auto make = [&](const auto& construct) {
         void* place = memory_.allocate(sizeof(Group) + accumulators_.size());
         auto* group = new (place) Group{.key = memory_.copy(key_)};
@@ -34,7 +43,7 @@ Group& GroupTable::find(const Change& change) {
         groups_.push_back(group);
         construct(group->key, group);
     };
-    return *index_->groups.lazy_emplace(BytesView(key_), make)->second;
+    return *index_->groups.lazy_emplace(key_of(change), make)->second;
 }
 
 void GroupTable::apply(Group& group, const Change& change) {

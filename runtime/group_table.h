@@ -34,6 +34,8 @@ public:
 
     /// The change's group. A new one has no rows, and initialized states.
     Group& find(const Change& change);
+    /// The change's group, or null.
+    Group* look_up(const Change& change);
     /// Adds the change to its group, or takes it back.
     void apply(Group& group, const Change& change);
 
@@ -47,6 +49,8 @@ public:
 
 private:
     struct Index;
+
+    BytesView key_of(const Change& change);
 
     Accumulators& accumulators_;
     size_t key_width_;

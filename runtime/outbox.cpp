@@ -22,7 +22,7 @@ public:
           counters_(counters),
           key_encoder_(make_encoder(action_.key)),
           records_(action_.partitions) {
-        const auto* aggregate = std::get_if<plan::Aggregate>(&stage.reader->action);
+        const plan::Aggregate* aggregate = stage.fed_aggregate();
         if (aggregate == nullptr || options.cache_bytes == 0 ||
             aggregate->window.kind == plan::WindowKind::Session ||
             stage.top->inputs.front().shape.is_table) {

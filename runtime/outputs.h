@@ -4,7 +4,6 @@
 
 #include "broker/broker.h"
 #include "core/row_sink.h"
-#include "runtime/pacer.h"
 #include "runtime/query_counters.h"
 #include "runtime/stage.h"
 #include "runtime/time_keeper.h"
@@ -31,8 +30,6 @@ public:
     virtual void select(Partition sender) = 0;
     /// The mark goes to every partition in `flush`, behind all the changes.
     virtual void report(Partition sender, const LaneMark& mark) = 0;
-
-    Pacer pacer;
 };
 
 struct OutboxOptions {

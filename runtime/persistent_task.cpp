@@ -20,7 +20,8 @@ PersistentTask::PersistentTask(std::unique_ptr<RestoredTask> restored, Board& bo
       id_(restored_->lease->id()),
       slot_{board.slot_topic, board.slot_of(query_, id_)},
       writer_(writer),
-      outbox_(outbox.get()) {
+      outbox_(outbox.get()),
+      pacer_(run().pacers.contains(id_.stage) ? &run().pacers.at(id_.stage) : nullptr) {
     const Stage& stage = query_.stages()[id_.stage];
     if (outbox) {
         output_ = std::move(outbox);
@@ -35,7 +36,7 @@ PersistentTask::PersistentTask(std::unique_ptr<RestoredTask> restored, Board& bo
             add_input(*input, feeds);
         }
     }
-    wire(stage, *output_, query_.cache_share(board.workers));
+    wire(stage, *output_, query_.cache_shares(board.workers).aggregate);
     publish();
 }
 
@@ -74,7 +75,10 @@ bool PersistentTask::advance(Arena& arena) {
     if (run().is_paused) {
         return false;
     }
-    const bool worked = outbox_ != nullptr ? step_in_pace(arena) : step(arena);
+    if (outbox_ != nullptr) {
+        outbox_->select(id_.partition);
+    }
+    const bool worked = pacer_ != nullptr ? step_in_pace(arena) : step(arena);
     if (!is_dirty() && !has_work() && !is_settled_) {
         publish();
     }
@@ -86,14 +90,11 @@ bool PersistentTask::advance(Arena& arena) {
 
 bool PersistentTask::step_in_pace(Arena& arena) {
     const auto now = SteadyClock::now();
-    if (outbox_->pacer.is_ahead(id_.partition, now)) {
-        return false;
-    }
-    outbox_->select(id_.partition);
-    const bool worked = step(arena);
+    is_held_back_ = pacer_->is_ahead(id_.partition, now);
+    const bool worked = !is_held_back_ && step(arena);
     if (worked) {
         const int64_t time = pipeline_->watermark().lanes().front().time;
-        outbox_->pacer.moved(id_.partition, time, is_behind(), now);
+        pacer_->moved(id_.partition, {time, is_behind(), now, outbox_});
     }
     return worked;
 }

@@ -42,6 +42,8 @@ public:
 
     /// As `step`, unless the query is paused.
     bool advance(Arena& arena);
+    /// It let another task go first, and nothing will wake its worker when that has.
+    bool is_held_back() const { return is_held_back_ && !run().is_paused; }
 
     void flush(Arena& arena);
     void write_output(Arena& arena);
@@ -64,6 +66,8 @@ private:
     Writer& writer_;
     std::shared_ptr<Operator> output_;
     Outbox* outbox_;
+    Pacer* pacer_;
+    bool is_held_back_ = false;
     std::vector<LoggedStore*> changed_stores_;
     bool is_settled_ = false;
     bool has_moved_ = false;

@@ -147,18 +147,18 @@ int32_t Query::place(TaskId task, int32_t count) const {
     return (number(first) + number(task.partition)) % count;
 }
 
-size_t Query::cache_share(size_t workers) const {
-    size_t caches = 0;
-    for (size_t i = 0; i < stages_.size(); ++i) {
-        const Stage& stage = stages_[i];
+Query::CacheShares Query::cache_shares(size_t workers) const {
+    size_t combiners = 0;
+    for (const Stage& stage : stages_) {
         const auto partitions = static_cast<size_t>(stage.partitions);
-        const bool combines = stage.reader != nullptr &&
-                              std::holds_alternative<plan::Aggregate>(stage.reader->action);
-        caches += combines ? std::min(workers, partitions) : 0;
-        caches += i + 1 == stages_.size() ? partitions : 0;
+        combiners += stage.fed_aggregate() != nullptr ? std::min(workers, partitions) : 0;
     }
     const auto total = static_cast<size_t>(spec_.settings.number(setting::cache_bytes));
-    return total == 0 ? 0 : std::max<size_t>(total / std::max<size_t>(caches, 1), 1);
+    const size_t combining = combiners == 0 ? 0 : total / 4;
+    const auto share = [&](size_t bytes, size_t ways) {
+        return total == 0 ? 0 : (bytes / std::max<size_t>(ways, 1)) + 1;
+    };
+    return {share(combining, combiners), share(total - combining, stages_.back().partitions)};
 }
 
 }  // namespace weir

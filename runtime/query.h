@@ -52,8 +52,12 @@ public:
     /// Neighbouring partitions have neighbouring places, out of `count`: slots, or workers.
     int32_t place(TaskId task, int32_t count) const;
 
-    /// The share of the cache for each combiner and each aggregate.
-    size_t cache_share(size_t workers) const;
+    /// The bytes of the query's cache that each one gets.
+    struct CacheShares {
+        size_t combiner = 0;
+        size_t aggregate = 0;
+    };
+    CacheShares cache_shares(size_t workers) const;
 
 private:
     QuerySpec spec_;

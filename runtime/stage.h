@@ -22,6 +22,11 @@ struct Stage {
     int32_t partitions = 1;
     /// Whether a later stage looks at the previous rows of its results.
     bool needs_previous = false;
+
+    /// The aggregate that reads its repartition, if one does.
+    const plan::Aggregate* fed_aggregate() const {
+        return reader != nullptr ? std::get_if<plan::Aggregate>(&reader->action) : nullptr;
+    }
 };
 
 /// Upstream stages come first.

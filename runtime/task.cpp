@@ -32,9 +32,10 @@ void Task::wire(const Stage& stage, Operator& output, size_t cache_bytes) {
 bool Task::step(Arena& arena) {
     const bool had_work = has_work_;
     bool moved = false;
-    if (!had_work) {
-        moved = inputs_.pump(arena);
-        is_dirty_ = is_dirty_ || moved;
+    constexpr int chunks_in_a_turn = 4;
+    for (int chunk = 0; chunk < chunks_in_a_turn && !had_work && inputs_.pump(arena); ++chunk) {
+        moved = true;
+        is_dirty_ = true;
     }
     for (const InputMerge::Source& source : inputs_.sources()) {
         if (Watermark* watermark = source.input->watermark(); watermark != nullptr) {

@@ -51,7 +51,7 @@ std::shared_ptr<Outbox> TaskGroup::outbox_for(QueryRun& run, size_t stage_index)
     std::shared_ptr<Outbox> outbox = outboxes_[&stage].lock();
     if (!outbox) {
         const OutboxOptions options{.topic = query.topic_of(*stage.output),
-                                    .cache_bytes = query.cache_share(board_.workers)};
+                                    .cache_bytes = query.cache_shares(board_.workers).combiner};
         outboxes_[&stage] = outbox = make_outbox(stage, options, query.spec().settings,
                                                  board_.clock, *writer_, run.counters);
     }
@@ -64,6 +64,10 @@ void TaskGroup::close(const std::function<bool(const QueryRun&)>& is_chosen) {
         commit();
         std::erase_if(tasks_, chosen);
     }
+}
+
+bool TaskGroup::is_any_held_back() const {
+    return std::ranges::any_of(tasks_, &PersistentTask::is_held_back);
 }
 
 bool TaskGroup::advance() {

@@ -26,6 +26,7 @@ public:
     void close(const std::function<bool(const QueryRun&)>& is_chosen);
 
     bool is_empty() const { return tasks_.empty(); }
+    bool is_any_held_back() const;
     /// Gives each task a turn. False if none had anything to do.
     bool advance();
 

@@ -71,8 +71,8 @@ bool Worker::advance_transient_tasks() {
 }
 
 SteadyClock::time_point Worker::next_deadline() const {
-    // Tasks look at the clock, for idle partitions, this often.
-    constexpr std::chrono::milliseconds tick(200);
+    // Tasks look at the clock, for idle partitions, or at the pace of the others.
+    const std::chrono::milliseconds tick(tasks_.is_any_held_back() ? 5 : 200);
     const bool is_idle = tasks_.is_empty() && transient_tasks_.empty();
     auto deadline = SteadyClock::now() + (is_idle ? std::chrono::hours(1) : tick);
     for (const auto& task : transient_tasks_) {

@@ -45,7 +45,8 @@ bool Deadline::pause() const {
 Cluster::Cluster(const Settings& settings)
     : servers_(trim(settings.text(setting::bootstrap_servers))),
       name_("Kafka at " + servers_),
-      timeout_ms_(settings.number(setting::kafka_timeout)) {
+      timeout_ms_(settings.number(setting::kafka_timeout)),
+      wants_direct_fetch_(settings.flag(setting::direct_fetch)) {
     for (const Role role : {Role::Admin, Role::Consumer, Role::Producer}) {
         given_.emplace(role, client_properties(settings, role));
         config(role, {});

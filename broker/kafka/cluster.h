@@ -37,6 +37,7 @@ public:
     const std::string& name() const { return name_; }
     Deadline deadline() const { return Deadline(timeout_ms_); }
     int64_t timeout_ms() const { return timeout_ms_; }
+    bool wants_direct_fetch() const { return wants_direct_fetch_; }
     const Properties& given(Role role) const { return given_.at(role); }
 
     /// The user's settings count before `defaults`, and `required` before both.
@@ -57,6 +58,7 @@ private:
     std::string servers_;
     std::string name_;
     int64_t timeout_ms_;
+    bool wants_direct_fetch_;
     std::map<Role, Properties> given_;
     std::mutex mutex_;
     std::map<std::string, Deadline> quiet_until_;

@@ -115,7 +115,8 @@ void SocketWatcher::run(const std::stop_token& stop) {
 bool allows_direct_fetch(const Cluster& cluster) {
     const Properties& given = cluster.given(Role::Consumer);
     const auto protocol = given.find("security.protocol");
-    return (protocol == given.end() || equals_ignoring_case(protocol->second, "plaintext")) &&
+    return cluster.wants_direct_fetch() &&
+           (protocol == given.end() || equals_ignoring_case(protocol->second, "plaintext")) &&
            !given.contains("client.rack") && !given.contains("check.crcs");
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int64_t kilobyte = 1024;
 constexpr int64_t default_request_bytes = 8192 * kilobyte;
-constexpr int64_t default_batch_bytes = 512 * kilobyte;
+constexpr int64_t default_batch_bytes = 128 * kilobyte;
 constexpr size_t batch_records = 4000;
 /// At most what a batch and a record add to a key and a value.
 constexpr int64_t framing_bytes = 128;
