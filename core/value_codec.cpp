@@ -1,7 +1,9 @@
 #include "core/value_codec.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "core/error.h"
@@ -29,13 +31,19 @@ Value* read_values(ByteReader& in, size_t count, size_t width, Arena& arena) {
 
 // Text ends with 00 00, and a zero byte within it is 00 01.
 void put_terminated(Bytes& out, BytesView text) {
-    for (size_t zero = 0; (zero = text.find('\0')) != BytesView::npos;) {
-        out.append(text.data(), zero + 1);
-        out += '\1';
-        text.remove_prefix(zero + 1);
+    // Keys are mostly short, and a loop over a few bytes costs less than the library's calls.
+    std::array<char, 64> escaped;
+    size_t size = 0;
+    for (const char byte : text) {
+        escaped[size++] = byte;
+        escaped[size] = '\1';
+        size += byte == '\0' ? 1 : 0;
+        if (size + 4 > escaped.size()) {
+            out.append(escaped.data(), std::exchange(size, 0));
+        }
     }
-    out += text;
-    out.append(2, '\0');
+    escaped[size] = escaped[size + 1] = '\0';
+    out.append(escaped.data(), size + 2);
 }
 
 BytesView read_terminated(ByteReader& in, Arena& arena) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -36,6 +35,8 @@ public:
     Group& find(const Change& change);
     /// The change's group, or null.
     Group* look_up(const Change& change);
+    /// `find` and `apply` for each, which is faster than one by one.
+    void apply_all(Changes changes);
     /// Adds the change to its group, or takes it back.
     void apply(Group& group, const Change& change);
 
@@ -48,17 +49,31 @@ public:
     void clear();
 
 private:
-    struct Index;
+    struct Slot {
+        size_t hash = 0;
+        Group* group = nullptr;
+    };
 
+    struct PendingKey {
+        size_t end = 0;
+        size_t hash = 0;
+    };
+
+    void append_key(const Change& change);
     BytesView key_of(const Change& change);
+    Slot& slot_for(BytesView key, size_t hash);
+    Group& find(BytesView key, size_t hash);
+    void grow();
 
     Accumulators& accumulators_;
     size_t key_width_;
     bool is_windowed_;
-    std::unique_ptr<Index> index_;
+    // Open addressing of our own, since a library's map cannot prefetch by a hash that is known.
+    std::vector<Slot> slots_;
     std::vector<Group*> groups_;
     Arena memory_;
-    Bytes key_;
+    Bytes keys_;
+    std::vector<PendingKey> pending_;
     size_t heap_bytes_ = 0;
     size_t unmeasured_rows_ = 0;
 };

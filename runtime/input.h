@@ -52,9 +52,14 @@ protected:
     /// Decodes the first of the records through `add`, and returns how many it used: at least one.
     virtual size_t decode(std::span<const Record> records, Arena& arena) = 0;
 
-    void add(const Change& change, Offset offset) {
-        changes_.push_back(change);
+    Change& add(const Change& change, Offset offset) {
         offsets_.push_back(offset);
+        return changes_.emplace_back(change);
+    }
+
+    void drop_last() {
+        offsets_.pop_back();
+        changes_.pop_back();
     }
 
     const TopicPartition& where() const { return subscription_.where(); }

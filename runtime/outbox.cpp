@@ -48,9 +48,7 @@ public:
             }
             return;
         }
-        for (const Change& change : changes) {
-            combiner_->apply(combiner_->find(change), change);
-        }
+        combiner_->apply_all(changes);
         if (combiner_->bytes() > options_.cache_bytes) {
             drain();
         }

@@ -41,7 +41,7 @@ public:
         : Input(feeds, range),
           read_(std::get<plan::ReadTopic>(step.action)),
           is_table_(step.shape.is_table),
-          lane_(lane),
+          blank_{.lane = lane},
           task_(task) {
         std::vector<int> targets(read_.topic.key.columns.size());
         for (size_t i = 0; i < targets.size(); ++i) {
@@ -72,8 +72,9 @@ private:
         records = records.first(std::min(records.size(), chunk));
         for (const Record& record : records) {
             try {
-                decode_record(record, arena);
+                decode_record(record, add(blank_, record.offset), arena);
             } catch (const DataError& error) {
+                drop_last();
                 task_.count_bad(concat("topic ", where().topic, ", partition ",
                                        number(where().partition), ", offset ",
                                        number(record.offset), ": ", error.what()));
@@ -82,8 +83,9 @@ private:
         return records.size();
     }
 
-    void decode_record(const Record& record, Arena& arena) {
-        Change change{.timestamp = record.timestamp, .headers = record.headers, .lane = lane_};
+    void decode_record(const Record& record, Change& change, Arena& arena) {
+        change.timestamp = record.timestamp;
+        change.headers = record.headers;
         if (record.key) {
             decode_key(*record.key, change, arena);
         }
@@ -106,7 +108,6 @@ private:
         for (const size_t i : time_columns_) {
             row[i] = Value::bigint(change.timestamp);
         }
-        add(change, record.offset);
     }
 
     void decode_key(BytesView bytes, Change& change, Arena& arena) {
@@ -169,7 +170,7 @@ private:
 
     const plan::ReadTopic& read_;
     bool is_table_;
-    int32_t lane_;
+    Change blank_;
     TaskContext& task_;
     std::unique_ptr<Decoder> key_decoder_;
     std::unique_ptr<Decoder> value_decoder_;

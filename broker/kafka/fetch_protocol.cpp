@@ -11,7 +11,7 @@
 namespace weir::kafka {
 namespace {
 
-constexpr int32_t fetch_bytes = 1 << 20;
+constexpr int32_t fetch_bytes = 1 << 19;
 constexpr size_t batch_records = 1024;
 
 constexpr unsigned compression_bits = 0x07;

@@ -24,6 +24,7 @@ Bytes as_value(Value value) {
 }
 
 TEST(ValueCodec, KeysSortAsTheirValuesAndBothFormsReadBack) {
+    const std::string long_text = "b" + std::string(100, '\0') + std::string(100, 'x');
     const std::vector<Value> pair = {Value::integer(1), Value::string("a")};
     const std::vector<std::vector<Value>> ascending = {
         {Value(), Value::bigint(INT64_MIN), Value::bigint(-1), Value::bigint(0), Value::bigint(256),
@@ -31,7 +32,8 @@ TEST(ValueCodec, KeysSortAsTheirValuesAndBothFormsReadBack) {
         {Value::real(-INFINITY), Value::real(-1.5), Value::real(0), Value::real(1e-300),
          Value::real(INFINITY), Value::real(NAN)},
         {Value::string(""), Value::string("\0"sv), Value::string("\0\0"sv), Value::string("\0a"sv),
-         Value::string("a"), Value::string("ab"), Value::string("\xC3\xA9")},
+         Value::string("a"), Value::string("ab"), Value::string(long_text),
+         Value::string("\xC3\xA9")},
         {Value::wide_decimal("\x80\0\0\0\0\0\0\0\0\0"sv, 2),
          Value::wide_decimal("\xFF\0\0\0\0\0\0\0\0"sv, 2), Value::decimal(-5, 2),
          Value::decimal(7, 2), Value::wide_decimal("\x01\0\0\0\0\0\0\0\0"sv, 2)},
