@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <list>
@@ -12,6 +13,9 @@
 namespace weir::net {
 
 /// Threads for work that blocks. They start when they are needed, and end when they have been idle.
+///
+/// Most jobs are brief, and cost far less in a row on one thread than each on a thread that must be
+/// woken. So a job waits for a busy thread, while another stands by in case that one blocks.
 class ThreadPool {
 public:
     ThreadPool(size_t max_threads, size_t max_waiting)
@@ -28,19 +32,36 @@ public:
 
 private:
     using Threads = std::list<std::thread>;
+    using Clock = std::chrono::steady_clock;
+    using Time = Clock::time_point;
 
+    struct Job {
+        std::function<void()> run;
+        Time submitted;
+    };
+
+    enum class Standby : uint8_t { None, Called, Watching };
+
+    /// When the first waiting job needs a thread of its own.
+    Time due() const;
+    void call_standby(Time now);
     void work(Threads::iterator self);
+    void run_next(std::unique_lock<std::mutex>& lock);
 
     size_t max_threads_;
     size_t max_waiting_;
     std::mutex mutex_;
-    std::condition_variable wanted_;
-    std::deque<std::function<void()>> jobs_;
+    std::condition_variable called_;
+    std::condition_variable due_sooner_;
+    std::deque<Job> jobs_;
+    Standby standby_ = Standby::None;
+    /// When the job that began last did so, or long ago if that one has ended.
+    Time newest_start_;
     Threads threads_;
     /// The last thread that ended by itself, which the next one joins.
     std::thread retired_;
     /// When a job last found no thread to spare.
-    std::chrono::steady_clock::time_point all_needed_;
+    Time all_needed_;
     size_t running_ = 0;
     bool stopped_ = false;
 };

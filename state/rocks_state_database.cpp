@@ -1,6 +1,5 @@
 #include <map>
 #include <mutex>
-#include <set>
 
 #include <rocksdb/db.h>
 #include <rocksdb/slice_transform.h>
@@ -83,15 +82,25 @@ rocksdb::Options state_options(size_t memory_bytes) {
     return options;
 }
 
+/// A store cannot be dropped while it is open, so it keeps its prefix for that long.
+struct OpenStore {
+    Bytes prefix;
+    rocksdb::SequenceNumber since = 0;
+};
+
+using OpenStores = std::map<std::string, OpenStore>;
+
 class RocksSnapshot final : public StateSnapshot {
 public:
-    RocksSnapshot(rocksdb::DB& database, const RocksFolder& folder)
-        : database_(database), folder_(folder), snapshot_(&database) {
+    /// The mutex guards `open`.
+    RocksSnapshot(rocksdb::DB& database, const RocksFolder& folder, const OpenStores& open,
+                  std::mutex& mutex)
+        : database_(database), folder_(folder), open_(open), mutex_(mutex), snapshot_(&database) {
         options_.snapshot = snapshot_.snapshot();
     }
 
     std::optional<BytesView> get(const std::string& store, BytesView key) override {
-        const Bytes& prefix = prefix_of(store);
+        const Bytes prefix = prefix_of(store);
         if (prefix.empty() ||
             !read_rocks(database_, folder_, options_, concat(prefix, key), value_)) {
             return std::nullopt;
@@ -101,7 +110,7 @@ public:
 
     void scan(const std::string& store, BytesView from, BytesView to,
               const EntryVisitor& visit) override {
-        const Bytes& prefix = prefix_of(store);
+        const Bytes prefix = prefix_of(store);
         if (prefix.empty() || (!to.empty() && from >= to)) {
             return;
         }
@@ -114,20 +123,25 @@ public:
 
 private:
     /// Empty for a store that does not exist.
-    const Bytes& prefix_of(const std::string& store) {
-        auto found = prefixes_.find(store);
-        if (found == prefixes_.end()) {
-            const auto record = read_record(database_, folder_, options_, store);
-            found = prefixes_.emplace(store, record ? record->prefix : Bytes()).first;
+    Bytes prefix_of(const std::string& store) {
+        {
+            const std::scoped_lock lock(mutex_);
+            const auto found = open_.find(store);
+            if (found != open_.end() &&
+                found->second.since <= options_.snapshot->GetSequenceNumber()) {
+                return found->second.prefix;
+            }
         }
-        return found->second;
+        const auto record = read_record(database_, folder_, options_, store);
+        return record ? record->prefix : Bytes();
     }
 
     rocksdb::DB& database_;
     const RocksFolder& folder_;
+    const OpenStores& open_;
+    std::mutex& mutex_;
     rocksdb::ManagedSnapshot snapshot_;
     rocksdb::ReadOptions options_;
-    std::map<std::string, Bytes> prefixes_;
     Bytes value_;
 };
 
@@ -152,14 +166,14 @@ public:
     std::unique_ptr<CachedStore> open_store(const std::string& name) override {
         const std::scoped_lock lock(mutex_);
         check_closed(name);
-        std::optional<StoreRecord> record = read_record(*database_, folder_, {}, name);
-        auto store = std::make_unique<WriteBackStore>(
-            *database_, folder_, free_cache_bytes_, name,
-            record ? std::move(*record) : create_store(name), [this, name] {
-                const std::scoped_lock closing(mutex_);
-                open_.erase(name);
-            });
-        open_.insert(name);
+        std::optional<StoreRecord> found = read_record(*database_, folder_, {}, name);
+        const StoreRecord record = found ? std::move(*found) : create_store(name);
+        auto store = std::make_unique<WriteBackStore>(*database_, folder_, free_cache_bytes_, name,
+                                                      record, [this, name] {
+                                                          const std::scoped_lock closing(mutex_);
+                                                          open_.erase(name);
+                                                      });
+        open_[name] = {record.prefix, database_->GetLatestSequenceNumber()};
         return store;
     }
 
@@ -202,7 +216,7 @@ public:
     }
 
     std::unique_ptr<StateSnapshot> snapshot() override {
-        return std::make_unique<RocksSnapshot>(*database_, folder_);
+        return std::make_unique<RocksSnapshot>(*database_, folder_, open_, mutex_);
     }
 
 private:
@@ -258,7 +272,7 @@ private:
     std::unique_ptr<rocksdb::DB> database_;
     std::atomic<int64_t> free_cache_bytes_;
     std::mutex mutex_;
-    std::set<std::string> open_;
+    OpenStores open_;
     DelayedFlush flush_;
 };
 
