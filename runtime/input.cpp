@@ -22,14 +22,24 @@ bool Input::fill() {
         return false;
     }
     if (!records_.empty()) {
-        arena_.reset();
+        Arena& arena = arena_ ? *arena_ : arena_.emplace();
+        arena.reset();
         const bool resumes = records_.front().offset == start_.offset;
-        const size_t used = decode(records_, arena_);
+        const size_t used = decode(records_, arena);
         records_ = records_.subspan(used);
         record_count_ += static_cast<int64_t>(used);
         taken_ = resumes ? std::min<size_t>(start_.skip, changes_.size()) : 0;
     }
     return true;
+}
+
+void Input::release() {
+    if (arena_ && taken_ == changes_.size()) {
+        arena_ = std::nullopt;
+        changes_ = std::vector<Change>();
+        offsets_ = std::vector<Offset>();
+        taken_ = 0;
+    }
 }
 
 bool Input::fetch() {

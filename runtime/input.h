@@ -29,6 +29,9 @@ public:
     /// the changes that were taken.
     bool fill();
 
+    /// Frees a chunk's memory once all its changes are taken, which ends their life.
+    void release();
+
     Changes ready() { return Changes(changes_).subspan(taken_); }
     /// Moves past the first of the ready changes, and returns them.
     virtual Changes take(size_t count);
@@ -75,7 +78,7 @@ private:
     std::span<const Record> records_;
     Offset next_;
     bool at_end_ = false;
-    Arena arena_;
+    std::optional<Arena> arena_;
     std::vector<Change> changes_;
     std::vector<Offset> offsets_;
     size_t taken_ = 0;

@@ -109,6 +109,12 @@ bool TransientTask::advance(Arena& arena) {
         flushed_at_ = SteadyClock::now();
     }
     spill();
+    if (!has_work()) {
+        // There may be thousands of these tasks, and only one runs at a time.
+        for (const InputMerge::Source& source : inputs_.sources()) {
+            source.input->release();
+        }
+    }
     if (delivery_.is_at_limit()) {
         run_->finish(QueryEnd::LimitReached, "");
     } else if (was_finished && !has_work()) {
