@@ -112,12 +112,16 @@ int serve(const std::string& config_path) {
     // In this order they are destroyed safely, and a port in use is found before a folder is made.
     std::unique_ptr<Server> server;
     std::unique_ptr<net::Handler> api;
-    net::HttpServer http(settings.text(setting::listeners));
+    const std::chrono::milliseconds longest_pause(settings.number(setting::slow_client_timeout));
+    net::ServerLimits limits;
+    // The connection outlasts its query, so that the client can still read why that was ended.
+    limits.stall += longest_pause;
+    net::HttpServer http(settings.text(setting::listeners), limits);
     server = open_server(settings, {.on_terminated = [&] {
                              phase = Phase::Stopping;
                              phase.notify_one();
                          }});
-    api = rest::make_api(*server);
+    api = rest::make_api(*server, longest_pause);
     http.start(*api);
     start_patiently(*server);
     if (phase.exchange(Phase::Serving) == Phase::Starting) {

@@ -11,6 +11,15 @@ inline const Setting listeners(
      .help = "The URLs on which the REST API is served, with commas between. It has no "
              "authentication, so anyone who can reach it can run statements."});
 
+inline const Setting slow_client_timeout(
+    SettingKind::Number,
+    {.name = "weir.slow.client.timeout.ms",
+     .fallback = "300000",
+     .help = "How long a query stays paused for a client that does not read its rows, before it "
+             "ends with an error.",
+     .minimum = 1,
+     .maximum = 604'800'000});
+
 inline const Setting log_level(SettingKind::Text,
                                {.name = "weir.log.level",
                                 .fallback = "info",

@@ -80,7 +80,8 @@ void await_delivery(const net::Response& response) {
 
 class Api final : public net::Handler {
 public:
-    explicit Api(Service& service) : service_(&service) {}
+    Api(Service& service, std::chrono::milliseconds longest_pause)
+        : service_(&service), patience_(std::make_shared<Patience>(longest_pause)) {}
 
     Handling handling(const net::Request& request) const override {
         const Route* route = find_route(request);
@@ -267,7 +268,7 @@ private:
                 if (header.kind != QueryKind::TablePull) {
                     lock.lock();
                 }
-                sink = std::make_shared<QuerySink>(header, format, call.response);
+                sink = std::make_shared<QuerySink>(header, format, call.response, patience_);
                 if (lock) {
                     std::erase_if(open_, [](const auto& entry) { return entry.second.expired(); });
                     open_[header.id] = sink;
@@ -277,7 +278,7 @@ private:
         } catch (const std::exception&) {
             if (!sink) {
                 sink = std::make_shared<QuerySink>(QueryHeader{.kind = QueryKind::TablePull},
-                                                   format, call.response);
+                                                   format, call.response, patience_);
             }
             sink->fail(current_error(request.sql));
         }
@@ -334,6 +335,7 @@ private:
     }
 
     Service* service_;
+    std::shared_ptr<Patience> patience_;
     CommandHistory commands_;
     std::mutex mutex_;
     /// The queries that /close-query can end, by id.
@@ -342,8 +344,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<net::Handler> make_api(Service& service) {
-    return std::make_unique<Api>(service);
+std::unique_ptr<net::Handler> make_api(Service& service, std::chrono::milliseconds longest_pause) {
+    return std::make_unique<Api>(service, longest_pause);
 }
 
 }  // namespace weir::rest

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 
 #include "net/handler.h"
@@ -7,7 +8,9 @@
 
 namespace weir::rest {
 
-/// ksqlDB's routes and weir's own, over a service that outlives the handler.
-std::unique_ptr<net::Handler> make_api(Service& service);
+/// ksqlDB's routes and weir's own, over a service that outlives the handler. A query whose client
+/// does not read is paused, and after `longest_pause` it ends with an error.
+std::unique_ptr<net::Handler> make_api(
+    Service& service, std::chrono::milliseconds longest_pause = std::chrono::minutes(5));
 
 }  // namespace weir::rest

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/json_text.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "rest/replies.h"
 
@@ -53,14 +54,17 @@ std::string_view final_message(QueryEnd end) {
 
 }  // namespace
 
-QuerySink::QuerySink(QueryHeader header, RowFormat format, std::shared_ptr<net::Response> response)
+QuerySink::QuerySink(QueryHeader header, RowFormat format, std::shared_ptr<net::Response> response,
+                     std::shared_ptr<Patience> patience)
     : header_(std::move(header)),
       format_(header_.kind == QueryKind::Print && format != RowFormat::Messages
                   ? RowFormat::Delimited
                   : format),
       response_(std::move(response)),
       comma_follows_(format_ == RowFormat::Elements && header_.kind != QueryKind::TablePull),
-      is_array_(format_ == RowFormat::Elements || format_ == RowFormat::Array) {
+      is_array_(format_ == RowFormat::Elements || format_ == RowFormat::Array),
+      pause_(std::move(patience),
+             header_.kind == QueryKind::TablePull || header_.kind == QueryKind::Print) {
     if (header_.kind != QueryKind::Print) {
         append_header();
     }
@@ -154,6 +158,21 @@ void QuerySink::write(std::span<const ResultRow> rows) {
     }
 }
 
+bool QuerySink::has_room(const std::function<void()>& wake) {
+    if (response_->has_room(wake)) {
+        pause_.end();
+        return true;
+    }
+    if (const auto allowed = pause_.go_on()) {
+        const std::string cause =
+            concat("its client fell behind, and read too little for ", allowed->count(), " ms.");
+        logging::warn("query ", header_.id, " was ended: ", cause);
+        fail(StatementError(ErrorCode::ServerError, concat("The query was ended: ", cause)));
+        wake();
+    }
+    return false;
+}
+
 void QuerySink::finish(QueryEnd end, const std::string& message) {
     if (end == QueryEnd::Failed) {
         fail(StatementError(ErrorCode::ServerError, message));
@@ -194,6 +213,9 @@ void QuerySink::end_with(std::string_view last_element) {
 }
 
 void QuerySink::flush(State state) {
+    if (state != State::Open) {
+        has_ended_ = true;
+    }
     net::Response::Output output{.body = std::exchange(unsent_, {}), .state = state};
     if (!std::exchange(begun_, true)) {
         output.head = {format_ == RowFormat::Messages ? 101 : 200,

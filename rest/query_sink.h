@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
 #include <string>
 
 #include "net/response.h"
+#include "rest/patience.h"
 #include "rest/service.h"
 
 namespace weir::rest {
@@ -22,14 +24,15 @@ class QuerySink final : public RowSink {
 public:
     /// A push query's header is sent at once. A pull query's waits for rows, so that an error
     /// before them still has its HTTP status.
-    QuerySink(QueryHeader header, RowFormat format, std::shared_ptr<net::Response> response);
+    QuerySink(QueryHeader header, RowFormat format, std::shared_ptr<net::Response> response,
+              std::shared_ptr<Patience> patience);
     QuerySink(const QuerySink&) = delete;
     QuerySink& operator=(const QuerySink&) = delete;
     ~QuerySink() override { response_->abort(); }
 
     void write(std::span<const ResultRow> rows) override;
-    bool has_room(const std::function<void()>& wake) override { return response_->has_room(wake); }
-    bool is_closed() const override { return response_->is_closed(); }
+    bool has_room(const std::function<void()>& wake) override;
+    bool is_closed() const override { return has_ended_ || response_->is_closed(); }
     void finish(QueryEnd end, const std::string& message) override;
 
     void fail(const StatementError& error);
@@ -50,6 +53,8 @@ private:
     /// JSON only where a last message is sure to follow.
     bool comma_follows_;
     bool is_array_;
+    Pause pause_;
+    std::atomic<bool> has_ended_ = false;
 
     std::mutex mutex_;
     net::Pieces unsent_;

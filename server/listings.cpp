@@ -1,13 +1,13 @@
 #include "server/listings.h"
 
 #include <algorithm>
-#include <array>
 
 #include "broker/settings.h"
 #include "core/text.h"
 #include "functions/builtins.h"
 #include "functions/registry.h"
 #include "server/descriptions.h"
+#include "server/hidden_topics.h"
 #include "server/settings.h"
 
 namespace weir {
@@ -48,24 +48,16 @@ rest::QueryList list_queries(Node& node, const Deployment& deployment, bool exte
     return list;
 }
 
-/// Those that ksqlDB hides, and weir's own.
-bool is_hidden(const Node& node, const std::string& topic) {
-    static constexpr auto prefixes =
-        std::to_array<std::string_view>({"_weir-", "_confluent", "__"});
-    static constexpr auto names = std::to_array<std::string_view>(
-        {"_schemas", "connect-configs", "connect-offsets", "connect-status", "connect-statuses"});
-    return node.is_internal(topic) || std::ranges::find(names, topic) != names.end() ||
-           std::ranges::any_of(prefixes, [&](auto prefix) { return topic.starts_with(prefix); });
-}
-
 rest::TopicList list_topics(Node& node, const Catalog& catalog, const ast::Show& show) {
     std::map<std::string, int32_t> readers;
     for (const auto& [name, source] : catalog.sources()) {
         readers[source->topic.name] += static_cast<int32_t>(catalog.readers_of(name).size());
     }
+    const auto is_hidden = hidden_topic_test(node.settings);
     rest::TopicList list{.extended = show.extended};
     for (const TopicInfo& topic : node.broker.list_topics()) {
-        if (show.what == What::AllTopics || !is_hidden(node, topic.name)) {
+        if (show.what == What::AllTopics ||
+            (!node.is_internal(topic.name) && !is_hidden(topic.name))) {
             list.topics.push_back(
                 {topic.name, topic.partitions, topic.replicas, readers[topic.name]});
         }

@@ -8,6 +8,7 @@
 #include "broker/settings.h"
 #include "core/log.h"
 #include "server/descriptions.h"
+#include "server/hidden_topics.h"
 #include "server/identity.h"
 #include "server/inserted_rows.h"
 #include "server/node.h"
@@ -273,6 +274,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Server> open_server(const Settings& settings, const ServerOptions& options) {
+    // A malformed pattern is refused now, and not at the first SHOW TOPICS.
+    hidden_topic_test(settings);
     return std::make_unique<LocalServer>(settings, options);
 }
 
