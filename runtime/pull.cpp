@@ -68,13 +68,15 @@ public:
 
     /// Adds the Filters and Projects from `top` down, and returns the step below them.
     const plan::Step& add_steps(const plan::Step& top, TaskContext& context) {
-        const bool filters = std::holds_alternative<plan::Filter>(top.action);
-        if (!filters && !std::holds_alternative<plan::Project>(top.action)) {
-            return top;
+        for (const plan::Step* step = &top;; step = &step->inputs.front()) {
+            const bool filters = std::holds_alternative<plan::Filter>(step->action);
+            if (!filters && !std::holds_alternative<plan::Project>(step->action)) {
+                return *step;
+            }
+            first_ =
+                owned_.emplace_back((filters ? make_filter : make_project)(*step, context, *first_))
+                    .get();
         }
-        first_ = owned_.emplace_back((filters ? make_filter : make_project)(top, context, *first_))
-                     .get();
-        return add_steps(top.inputs.front(), context);
     }
 
 private:

@@ -29,9 +29,11 @@ Value all_headers(std::span<const Header> headers, Arena& arena) {
 }
 
 Value last_header(std::span<const Header> headers, std::string_view name) {
-    const auto found = std::find_if(headers.rbegin(), headers.rend(),
-                                    [&](const Header& header) { return header.key == name; });
-    return found == headers.rend() ? Value() : bytes_or_null(found->value);
+    Value last;
+    for (const Header& header : headers) {
+        last = header.key == name ? bytes_or_null(header.value) : last;
+    }
+    return last;
 }
 
 class TopicInput final : public Input {

@@ -100,15 +100,17 @@ void expect_same(const Source& source, std::string_view what, const std::string&
     }
 }
 
-void expect_columns(const Source& source, std::vector<ast::ColumnDefinition> columns,
+void expect_columns(const Source& source, const std::vector<ast::ColumnDefinition>& columns,
                     const NamedTypes& types) {
-    std::ranges::stable_partition(
-        columns, [](const auto& column) { return catalog_role(column.role) == ColumnRole::Key; });
     std::vector<std::string> expected;
-    expected.reserve(columns.size());
-    for (const ast::ColumnDefinition& column : columns) {
-        expected.push_back(column_text(column.name.text, resolve_type(column.type, types),
-                                       catalog_role(column.role), column.header_key));
+    for (const bool keys : {true, false}) {
+        for (const ast::ColumnDefinition& column : columns) {
+            const ColumnRole role = catalog_role(column.role);
+            if ((role == ColumnRole::Key) == keys) {
+                expected.push_back(column_text(column.name.text, resolve_type(column.type, types),
+                                               role, column.header_key));
+            }
+        }
     }
     std::vector<std::string> actual;
     actual.reserve(source.columns.size());

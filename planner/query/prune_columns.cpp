@@ -54,7 +54,7 @@ void renumber(const Readers& readers, const Places& places) {
 template <typename T>
 Places keep(std::vector<T>& items, std::vector<Type>& types, Needed needed) {
     // A row of no columns could not be told from a tombstone.
-    if (!needed.empty() && std::find(needed.begin(), needed.end(), true) == needed.end()) {
+    if (!needed.empty() && std::ranges::count(needed, true) == 0) {
         needed.front() = true;
     }
     Places places(items.size(), dropped);

@@ -108,10 +108,10 @@ void add_columns(Source& source, const std::vector<ast::ColumnDefinition>& defin
         } else if (is_header(column)) {
             check_header(column, source, definition);
         }
-        source.columns.push_back(column);
+        const auto is_key = [](const SourceColumn& each) { return each.role == ColumnRole::Key; };
+        const auto after_keys = std::ranges::find_if_not(source.columns, is_key);
+        source.columns.insert(is_key(column) ? after_keys : source.columns.end(), column);
     }
-    std::ranges::stable_partition(
-        source.columns, [](const SourceColumn& column) { return column.role == ColumnRole::Key; });
 }
 
 std::vector<Field> fields_of(const Source& source, ColumnRole role) {

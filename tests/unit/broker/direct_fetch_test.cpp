@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <arpa/inet.h>
+#include <sys/socket.h>
+
 #include "broker/open.h"
 #include "broker/read_range.h"
 #include "core/text.h"
@@ -106,6 +109,32 @@ TEST_F(KafkaDirect, LeavesAllButThePlainCaseToLibrdkafka) {
     EXPECT_TRUE(
         contains(message_of<Error>([&] { read_directly(where, Offset{99'999}); }), "error code 1"));
     EXPECT_TRUE(read_all(where) == records);
+}
+
+TEST_F(KafkaDirect, GivesUpOnALeaderThatIsSilentOrBreaksOff) {
+    settings_.set("weir.kafka.timeout.ms", "200");
+    const Cluster cluster(settings_);
+    const Descriptor listener(::socket(AF_INET, SOCK_STREAM, 0));
+    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    ASSERT_EQ(::bind(listener.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
+    ASSERT_EQ(::listen(listener.get(), 1), 0);
+    ASSERT_EQ(::getsockname(listener.get(), reinterpret_cast<sockaddr*>(&address), &size), 0);
+    std::string host = "127.0.0.1";
+    const rd_kafka_metadata_broker_t leader{.host = host.data(), .port = ntohs(address.sin_port)};
+
+    for (const bool breaks_off : {false, true}) {
+        SocketWatcher watcher;
+        DirectFetch fetch(cluster, watcher, leader, {"t"}, Offset{0}, {});
+        const Descriptor connection(::accept(listener.get(), nullptr, nullptr));
+        const std::string half_an_answer("\0\0\0\x10half", 8);
+        ASSERT_EQ(::send(connection.get(), half_an_answer.data(), half_an_answer.size(), 0), 8);
+        if (breaks_off) {
+            ::shutdown(connection.get(), SHUT_WR);
+        }
+        const auto wait = [&] { eventually([&] { return fetch.poll().has_value(); }); };
+        EXPECT_TRUE(contains(message_of<Error>(wait), breaks_off ? "closed" : "does not answer"));
+    }
 }
 
 }  // namespace
