@@ -1,11 +1,9 @@
 #include "app/files.h"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 
 #include <unistd.h>
 
@@ -32,19 +30,6 @@ std::filesystem::path temporary_parent() {
 }
 
 }  // namespace
-
-std::string read_file(const std::string& path) {
-    std::ifstream file(path, std::ios::binary);
-    std::string text;
-    std::array<char, 16384> block{};
-    while (file.read(block.data(), block.size()) || file.gcount() > 0) {
-        text.append(block.data(), file.gcount());
-    }
-    if (!file.eof()) {
-        throw Error(concat("cannot read ", path, ": ", last_failure()));
-    }
-    return text;
-}
 
 std::vector<std::string> sql_files(const std::string& path) {
     if (!std::filesystem::is_directory(path)) {

@@ -3,10 +3,9 @@
 #include <string>
 #include <vector>
 
-namespace weir {
+#include "core/file.h"
 
-/// Throws Error with the path and the cause.
-std::string read_file(const std::string& path);
+namespace weir {
 
 /// `path` itself if it is not a folder, and otherwise the .sql files anywhere in it, by name.
 std::vector<std::string> sql_files(const std::string& path);

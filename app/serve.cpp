@@ -9,6 +9,7 @@
 
 #include "app/commands.h"
 #include "app/files.h"
+#include "app/java_features.h"
 #include "app/properties.h"
 #include "app/settings.h"
 #include "app/signals.h"
@@ -39,7 +40,7 @@ std::vector<Property> configured_properties(const std::string& path) {
 void refuse_access_control(const Property& property) {
     static constexpr auto names = std::to_array<std::string_view>(
         {"authentication.method", "ksql.authentication.plugin.class",
-         "ksql.security.extension.class", "rest.servlet.initializor.classes", "ksql.queries.file"});
+         "ksql.security.extension.class", "rest.servlet.initializor.classes"});
     if (std::ranges::find(names, property.name) != names.end() && !property.value.empty() &&
         !equals_ignoring_case(property.value, "none")) {
         throw Error(concat("weir does not support ", property.name,
@@ -50,6 +51,7 @@ void refuse_access_control(const Property& property) {
 
 Settings load_settings(const std::string& path) {
     const std::vector<Property> properties = configured_properties(path);
+    refuse_java_features(properties);
     Settings settings;
     for (const Property& property : properties) {
         try {

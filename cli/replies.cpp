@@ -126,6 +126,11 @@ public:
             {"describe_function", &EntityPrinter::function},
             {"type_list", &EntityPrinter::types},
             {"variables", &EntityPrinter::variables},
+            {"connector_info", &EntityPrinter::created_connector},
+            {"drop_connector", &EntityPrinter::dropped_connector},
+            {"connector_list", &EntityPrinter::connectors},
+            {"connector_description", &EntityPrinter::connector},
+            {"connector_plugins_list", &EntityPrinter::connector_plugins},
             {"assert_topic", &EntityPrinter::assertion},
             {"assert_schema", &EntityPrinter::assertion},
         };
@@ -403,6 +408,50 @@ private:
 
     void variables(const Json& entity) {
         list(at(entity, "variables"), {{"Variable Name"}, {"Value"}}, {"name", "value"});
+    }
+
+    void created_connector(const Json& entity) {
+        console_->remark(concat("Created connector ", text(at(entity, "info"), "name")));
+    }
+
+    void dropped_connector(const Json& entity) {
+        console_->remark(concat("Dropped connector ", text(entity, "connectorName")));
+    }
+
+    void connectors(const Json& entity) {
+        list(at(entity, "connectors"), {{"Connector Name"}, {"Type"}, {"Class"}, {"Status"}},
+             {"name", "type", "className", "state"});
+    }
+
+    void connector_plugins(const Json& entity) {
+        list(at(entity, "connectorsPlugins"), {{"Class"}, {"Type"}, {"Version"}},
+             {"className", "type", "version"});
+    }
+
+    void connector(const Json& entity) {
+        const Json& status = at(entity, "status");
+        facts({{"Name", text(status, "name")},
+               {"Class", text(entity, "connectorClass")},
+               {"Type", text(status, "type")},
+               {"State", text(at(status, "connector"), "state")},
+               {"Worker", text(at(status, "connector"), "worker_id")},
+               {"Topics", text(entity, "topics")}});
+        list(at(status, "tasks"), {{"Task ID", true}, {"State"}, {"Worker"}},
+             {"id", "state", "worker_id"});
+        if (!at(entity, "sources").empty()) {
+            list(at(entity, "sources"), {{"Source Name"}, {"Kafka Topic"}, {"Type"}},
+                 {"name", "topic", "type"});
+        }
+        // A stack trace is unreadable in a cell.
+        const auto trace = [&](const std::string& who, const Json& part) {
+            if (!text(part, "trace").empty()) {
+                console_->remark(concat(who, " has failed: ", text(part, "trace")));
+            }
+        };
+        trace("The connector", at(status, "connector"));
+        for (const Json& task : at(status, "tasks")) {
+            trace("Task " + text(task, "id"), task);
+        }
     }
 
     void assertion(const Json& entity) {

@@ -214,11 +214,62 @@ struct SchemaAssertion {
     bool exists = true;
 };
 
+/// CREATE CONNECTOR. A connector's `type` is "source", "sink" or "unknown".
+struct CreatedConnector {
+    std::string name;
+    std::string type;
+    Properties config;
+    std::vector<int32_t> tasks;
+};
+
+struct DroppedConnector {
+    std::string name;
+};
+
+/// As Kafka Connect reports it.
+struct Connector {
+    struct Status {
+        std::string state;
+        std::string worker;
+        /// Why it has failed.
+        std::string trace;
+    };
+
+    std::string name;
+    std::string type;
+    std::string class_name;
+    Status status;
+    std::map<int32_t, Status> tasks;
+};
+
+struct ConnectorList {
+    std::vector<Connector> connectors;
+};
+
+/// DESCRIBE CONNECTOR
+struct ConnectorDetails {
+    Connector connector;
+    /// The topics that it has used, and the streams and tables over them.
+    std::vector<std::string> topics;
+    std::vector<SourceDescription> sources;
+};
+
+struct ConnectorPluginList {
+    struct Plugin {
+        std::string class_name;
+        std::string type;
+        std::string version;
+    };
+
+    std::vector<Plugin> plugins;
+};
+
 struct Entity {
     std::string statement;
     std::variant<CommandStatus, Notice, SourceDetails, SourceList, QueryDetails, QueryList,
                  TopicList, PropertyList, FunctionList, FunctionDescription, TypeList, VariableList,
-                 TopicAssertion, SchemaAssertion>
+                 TopicAssertion, SchemaAssertion, CreatedConnector, DroppedConnector, ConnectorList,
+                 ConnectorDetails, ConnectorPluginList>
         result;
     std::vector<std::string> warnings;
 };

@@ -318,6 +318,79 @@ Json result_json(const SchemaAssertion& assertion) {
             {"exists", assertion.exists}};
 }
 
+Json result_json(const CreatedConnector& created) {
+    const auto describe = [&](int32_t task) -> Json {
+        return {{"connector", created.name}, {"task", task}};
+    };
+    return {{"@type", "connector_info"},
+            {"info",
+             {{"name", created.name},
+              {"config", created.config},
+              {"tasks", array_of(created.tasks, describe)},
+              {"type", created.type}}}};
+}
+
+Json result_json(const DroppedConnector& dropped) {
+    return {{"@type", "drop_connector"}, {"connectorName", dropped.name}};
+}
+
+Json connector_summary(const Connector& connector) {
+    const auto running = std::ranges::count_if(
+        connector.tasks, [](const auto& task) { return task.second.state == "RUNNING"; });
+    std::string state = connector.status.state;
+    if (state == "RUNNING") {
+        state = concat(running == 0 && !connector.tasks.empty() ? "WARNING" : "RUNNING", " (",
+                       running, '/', connector.tasks.size(), " tasks RUNNING)");
+    }
+    return {{"name", connector.name},
+            {"type", connector.type},
+            {"className", connector.class_name},
+            {"state", state}};
+}
+
+Json result_json(const ConnectorList& list) {
+    return {{"@type", "connector_list"},
+            {"connectors", array_of(list.connectors, connector_summary)}};
+}
+
+Json status_json(const Connector::Status& status) {
+    Json json = {{"state", status.state}, {"worker_id", status.worker}};
+    if (!status.trace.empty()) {
+        json["trace"] = status.trace;
+    }
+    return json;
+}
+
+Json result_json(const ConnectorDetails& details) {
+    const Connector& connector = details.connector;
+    const auto describe_task = [](const auto& task) {
+        Json json = status_json(task.second);
+        json["id"] = task.first;
+        return json;
+    };
+    const auto describe_source = [](const SourceDescription& source) {
+        return result_json(SourceDetails{source}).at("sourceDescription");
+    };
+    return {{"@type", "connector_description"},
+            {"connectorClass", connector.class_name},
+            {"status",
+             {{"name", connector.name},
+              {"connector", status_json(connector.status)},
+              {"tasks", array_of(connector.tasks, describe_task)},
+              {"type", connector.type}}},
+            {"sources", array_of(details.sources, describe_source)},
+            {"topics", details.topics}};
+}
+
+Json result_json(const ConnectorPluginList& list) {
+    const auto describe = [](const ConnectorPluginList::Plugin& plugin) -> Json {
+        return {
+            {"className", plugin.class_name}, {"type", plugin.type}, {"version", plugin.version}};
+    };
+    return {{"@type", "connector_plugins_list"},
+            {"connectorsPlugins", array_of(list.plugins, describe)}};
+}
+
 Json entity_json(const Entity& entity) {
     Json json = std::visit([](const auto& result) { return result_json(result); }, entity.result);
     json["statementText"] = entity.statement;

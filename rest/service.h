@@ -31,6 +31,7 @@ enum class ErrorCode : uint16_t {
     BadStatement = 40001,
     QueryEndpoint = 40002,  ///< a SELECT or PRINT among statements
     TooManyPushQueries = 40003,
+    Forbidden = 40300,
     NotFound = 40400,
     MethodNotAllowed = 40500,
     NotAcceptable = 40600,

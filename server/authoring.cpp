@@ -39,7 +39,8 @@ Draft draft_command(const Node& node, const Deployment& deployment,
                     const PreparedStatement& prepared, const TopicLookup& find_topic) {
     Draft draft{.record = {.base = deployment.last_command,
                            .token = random_id(),
-                           .statement = prepared.statement.text}};
+                           .statement = prepared.statement.text,
+                           .from_file = !node.settings.text(setting::queries_file).empty()}};
     record_settings(draft.record, node.settings, prepared.session->overrides);
     draft.settings = recorded_settings(draft.record, node.settings);
     const auto record_topic = [&](const std::string& name) {
@@ -80,10 +81,11 @@ void delete_topic(Broker& broker, const std::string& topic) {
     }
 }
 
-/// None if another server changed the deployment or the topics first.
-std::optional<rest::Entity> attempt_command(Node& node, const PreparedStatement& prepared) {
-    const auto before = node.commands.latest();
-    Draft draft = draft_command(node, *before, prepared, [&](const std::string& name) {
+}  // namespace
+
+std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before,
+                                            const PreparedStatement& prepared) {
+    Draft draft = draft_command(node, before, prepared, [&](const std::string& name) {
         return node.broker.find_topic(name);
     });
     const Command& command = draft.command;
@@ -95,7 +97,7 @@ std::optional<rest::Entity> attempt_command(Node& node, const PreparedStatement&
         entity.result = rest::Notice{command.message};
         if (drops) {
             entity.result =
-                rest::CommandStatus{command.id, command.message, "", before->last_command};
+                rest::CommandStatus{command.id, command.message, "", before.last_command};
         }
         return entity;
     }
@@ -103,35 +105,33 @@ std::optional<rest::Entity> attempt_command(Node& node, const PreparedStatement&
         return std::nullopt;
     }
     if (draft.record.query) {
-        prepare_query(node, *before, draft, *draft.record.query);
+        prepare_query(node, before, draft, *draft.record.query);
     }
     const Deployment after =
-        advance(*before, prepared.statement, command, draft.record, draft.settings);
+        advance(before, prepared.statement, command, draft.record, draft.settings);
     const std::optional<int64_t> offset = node.commands.append(draft.record);
     if (!offset) {
         if (command.start && !command.replaces &&
             !node.commands.current()->queries.contains(command.start->id)) {
-            clean_up_ended(*node.engine, after, *before);
+            clean_up_ended(*node.engine, after, before);
         }
         return std::nullopt;
     }
     logging::info("command ", *offset, " (", command.id, "): ", command.message);
     entity.result = rest::CommandStatus{command.id, command.message,
                                         command.start ? command.start->id : "", *offset};
-    entity.warnings = clean_up_ended(*node.engine, *before, after);
+    entity.warnings = clean_up_ended(*node.engine, before, after);
     if (command.delete_topic) {
         delete_topic(node.broker, *command.delete_topic);
     }
     return entity;
 }
 
-}  // namespace
-
 rest::Entity run_command(Node& node, const PreparedStatement& prepared) {
     constexpr int max_attempts = 100;
     const std::scoped_lock lock(node.authoring);
     for (int attempt = 0; attempt < max_attempts; ++attempt) {
-        if (auto entity = attempt_command(node, prepared)) {
+        if (auto entity = attempt_command(node, *node.commands.latest(), prepared)) {
             return std::move(*entity);
         }
     }

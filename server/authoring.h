@@ -15,6 +15,11 @@ namespace weir {
 /// this server has applied it.
 rest::Entity run_command(Node& node, const PreparedStatement& prepared);
 
+/// The same, but only as the command that follows `before`. None if another server changed the
+/// deployment or the topics first. The caller holds `node.authoring`.
+std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before,
+                                            const PreparedStatement& prepared);
+
 /// A dry run of commands, each seeing the effects of those before it. It changes nothing.
 class Rehearsal {
 public:

@@ -73,8 +73,14 @@ CommandLog::CommandLog(Broker& broker, TopicWriter& writer, Engine& engine,
       skipped_(skipped_offsets(settings)) {
     create_topic();
     replay_all();
-    engine_.drop_orphaned_state();
     follower_ = std::jthread([this](const std::stop_token& stop) { follow(stop); });
+}
+
+void CommandLog::start_queries() {
+    const std::scoped_lock lock(publishing_);
+    reconcile(engine_, {}, *current());
+    queries_started_ = true;
+    engine_.drop_orphaned_state();
 }
 
 void CommandLog::create_topic() {
@@ -176,7 +182,10 @@ void CommandLog::apply(const Record& stored, Deployment& deployment) {
 }
 
 void CommandLog::publish(Deployment next, Offset position) {
-    reconcile(engine_, *current(), next);
+    const std::scoped_lock publishing(publishing_);
+    if (queries_started_) {
+        reconcile(engine_, *current(), next);
+    }
     const std::scoped_lock lock(mutex_);
     current_ = std::make_shared<const Deployment>(std::move(next));
     position_ = position;

@@ -24,9 +24,12 @@ std::string command_topic(const Settings& settings);
 /// so of two that were planned against the same deployment, all servers accept the same one.
 class CommandLog {
 public:
-    /// Creates the topic if it is new, replays it, and only then starts the queries that remain.
+    /// Creates the topic if it is new, and replays it. No query runs until `start_queries`.
     /// Throws StorageError for a command that cannot be replayed. The arguments outlive it.
     CommandLog(Broker& broker, TopicWriter& writer, Engine& engine, const Settings& settings);
+
+    /// Starts the queries that remain. From then on the engine follows each command.
+    void start_queries();
 
     std::shared_ptr<const Deployment> current() const;
     /// With every command that any server had logged at the call.
@@ -58,6 +61,10 @@ private:
     TopicPartition where_;
     std::set<int64_t> skipped_;
     std::optional<WriteTarget> target_;
+
+    /// Held while the engine is made to match a deployment.
+    std::mutex publishing_;
+    bool queries_started_ = false;
 
     mutable std::mutex mutex_;
     std::condition_variable changed_;

@@ -47,6 +47,7 @@ CommandRecord decode_fields(const json& stored) {
     CommandRecord record{.base = stored.at("base"),
                          .token = std::stoull(stored.at("token").get<std::string>()),
                          .statement = stored.at("statement"),
+                         .from_file = stored.value("from_file", false),
                          .overrides = stored.at("overrides"),
                          .configured = stored.at("configured"),
                          .defaults = stored.at("defaults")};
@@ -116,6 +117,9 @@ Bytes encode_command(const CommandRecord& record) {
                    {"configured", record.configured},
                    {"defaults", record.defaults},
                    {"topics", topics}};
+    if (record.from_file) {
+        stored["from_file"] = true;
+    }
     if (record.query) {
         stored["query"] = encode_query(*record.query);
     }

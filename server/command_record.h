@@ -30,6 +30,8 @@ struct CommandRecord {
     /// Random. By it an author knows its own record.
     uint64_t token = 0;
     std::string statement;
+    /// It came from a headless server's file, and not from a request.
+    bool from_file = false;
 
     /// The request's settings.
     Values overrides;

@@ -69,6 +69,7 @@ const PersistentQuery& resolve_query(const Catalog& catalog, const ast::Name& id
 Deployment advance(Deployment deployment, const ast::Statement& statement, const Command& command,
                    const CommandRecord& record, const Settings& settings) {
     deployment.catalog = command.catalog;
+    deployment.from_file = record.from_file;
     for (const std::string& id : command.terminate) {
         deployment.queries.erase(id);
     }

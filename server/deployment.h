@@ -25,6 +25,8 @@ struct Deployment {
     /// One for each of the catalog's queries.
     std::map<std::string, DeployedQuery> queries;
     int64_t last_command = -1;
+    /// The last command came from a headless server's file.
+    bool from_file = false;
 };
 
 /// Whether the statement goes into the command log.

@@ -134,7 +134,7 @@ EntityResult show(Node& node, const Deployment& deployment, const ast::Show& sta
         case What::Variables:
             return rest::VariableList{session.variables};
         default:
-            refuse_connectors({});
+            throw Error("this listing comes from Kafka Connect.");
     }
 }
 
@@ -160,10 +160,6 @@ rest::FunctionDescription describe_function(const ast::Name& name) {
         variation.description = overload.description;
     }
     return result;
-}
-
-void refuse_connectors(Span span) {
-    throw SqlError(span, "weir does not manage connectors. Use Kafka Connect's own REST API.");
 }
 
 }  // namespace weir

@@ -8,13 +8,11 @@ namespace weir {
 
 using EntityResult = decltype(rest::Entity::result);
 
+/// For all but the listings of connectors.
 EntityResult show(Node& node, const Deployment& deployment, const ast::Show& statement,
                   const Session& session);
 
 /// Throws SqlError, with the nearest name, if there is no such function.
 rest::FunctionDescription describe_function(const ast::Name& name);
-
-/// Throws SqlError for a statement about connectors.
-[[noreturn]] void refuse_connectors(Span span);
 
 }  // namespace weir

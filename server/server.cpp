@@ -8,6 +8,7 @@
 #include "broker/settings.h"
 #include "core/log.h"
 #include "server/descriptions.h"
+#include "server/headless.h"
 #include "server/hidden_topics.h"
 #include "server/identity.h"
 #include "server/inserted_rows.h"
@@ -45,6 +46,7 @@ public:
     LocalServer(Settings settings, const ServerOptions& options)
         : settings_(std::move(settings)),
           options_(options),
+          queries_file_(read_queries_file(settings_)),
           name_(node_name(settings_)),
           broker_(open_broker(settings_, log_folder(settings_), system_clock())),
           state_(open_state_database(
@@ -55,8 +57,13 @@ public:
 
     void start() override {
         try {
-            node_ = std::make_unique<Node>(settings_, *broker_, *state_, writer_, name_,
-                                           stopping_.get_token());
+            auto made = std::make_unique<Node>(settings_, *broker_, *state_, writer_, name_,
+                                               stopping_.get_token());
+            if (queries_file_) {
+                deploy_queries_file(*made, *queries_file_);
+            }
+            made->commands.start_queries();
+            node_ = std::move(made);
         } catch (const Error& error) {
             const std::scoped_lock lock(mutex_);
             not_ready_ = error.what();
@@ -100,7 +107,7 @@ public:
         options_.on_terminated();
     }
 
-    Catalog catalog() override { return node().commands.current()->catalog; }
+    Catalog catalog() override { return started().commands.current()->catalog; }
 
     void execute(const rest::SqlRequest& request, std::vector<rest::Entity>& entities) override {
         const PreparedRequest prepared = prepare(request);
@@ -173,7 +180,7 @@ public:
     }
 
     rest::ServerInfo info() override {
-        node();
+        started();
         const std::string kafka = settings_.text(setting::bootstrap_servers);
         return {version(), settings_.text(setting::service_id), kafka.empty() ? "embedded" : kafka};
     }
@@ -182,8 +189,12 @@ public:
         std::string own;
         std::string broker;
         std::string commands;
+        std::string queries;
         try {
-            commands = node().commands.problem();
+            commands = started().commands.problem();
+            if (queries_file_) {
+                queries = failed_queries(started());
+            }
         } catch (const Unavailable& error) {
             own = commands = error.what();
         }
@@ -198,11 +209,26 @@ public:
         } catch (const Error& error) {
             broker = error.what();
         }
-        return {{"metastore", own}, {"kafka", broker}, {"commandRunner", commands}};
+        std::vector<rest::HealthCheck> checks = {
+            {"metastore", own}, {"kafka", broker}, {"commandRunner", commands}};
+        if (queries_file_) {
+            checks.push_back({"queries", queries});  // Nobody can ask it to SHOW QUERIES.
+        }
+        return checks;
     }
 
 private:
+    /// For a request that reads or changes anything.
     Node& node() {
+        if (queries_file_) {
+            throw StatementError(ErrorCode::Forbidden,
+                                 "this server is headless: it runs the statements of its "
+                                 "ksql.queries.file, and accepts no others.");
+        }
+        return started();
+    }
+
+    Node& started() {
         if (stopping_.stop_requested()) {
             throw Unavailable("the server is stopping.");
         }
@@ -257,6 +283,8 @@ private:
 
     Settings settings_;
     ServerOptions options_;
+    /// Present in headless mode.
+    std::optional<QueriesFile> queries_file_;
     std::string name_;
     std::unique_ptr<Broker> broker_;
     std::unique_ptr<StateDatabase> state_;

@@ -101,17 +101,22 @@ PreparedRequest prepare_request(const rest::SqlRequest& request, const Settings&
     return prepared;
 }
 
+std::string render_in_request(const SqlError& error, std::string_view sql, Span origin,
+                              const std::string& statement) {
+    const SqlError moved({error.span().offset + origin.offset, error.span().length}, error.what());
+    const std::string whole =
+        concat(sql.substr(0, origin.offset), statement, sql.substr(origin.offset + origin.length));
+    return moved.render(whole);
+}
+
 void blame_statement(std::string_view sql, Span origin, const std::string& statement) {
     using rest::ErrorCode;
     using rest::StatementError;
     try {
         throw;
     } catch (const SqlError& error) {
-        const SqlError moved({error.span().offset + origin.offset, error.span().length},
-                             error.what());
-        const std::string whole = concat(sql.substr(0, origin.offset), statement,
-                                         sql.substr(origin.offset + origin.length));
-        throw StatementError(ErrorCode::BadStatement, moved.render(whole), statement);
+        throw StatementError(ErrorCode::BadStatement,
+                             render_in_request(error, sql, origin, statement), statement);
     } catch (const StatementError& error) {
         throw StatementError(error.code(), error.what(), statement);
     } catch (const Unavailable&) {

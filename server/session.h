@@ -41,6 +41,10 @@ struct PreparedRequest {
 /// Parses a request, and carries out its SET, UNSET, DEFINE and UNDEFINE. Throws Error.
 PreparedRequest prepare_request(const rest::SqlRequest& request, const Settings& server);
 
+/// An error in the statement that stood at `origin`, with lines and columns counted in `sql`.
+std::string render_in_request(const SqlError& error, std::string_view sql, Span origin,
+                              const std::string& statement);
+
 /// For a catch block. Throws the current exception again, as a StatementError if the statement is
 /// at fault, with lines and columns counted in the request's `sql`.
 [[noreturn]] void blame_statement(std::string_view sql, Span origin, const std::string& statement);

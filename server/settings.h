@@ -34,6 +34,25 @@ inline const Setting node_id(
              "must be unique, and the same after a restart. The default is made from the host's "
              "name and the data folder's path."});
 
+inline const Setting queries_file(
+    SettingKind::Text,
+    {.name = "ksql.queries.file",
+     .help = "Headless mode: the server runs the statements in this file, and answers only "
+             "requests about its own version and health."});
+
+inline const Setting connect_url(
+    SettingKind::Text,
+    {.name = "ksql.connect.url",
+     .help = "The Kafka Connect that statements about connectors go to. For basic authentication, "
+             "write `user:password@` before the host."});
+
+inline const Setting connect_timeout(SettingKind::Number,
+                                     {.name = "ksql.connect.request.timeout.ms",
+                                      .fallback = "30000",
+                                      .help = "How long a call to Kafka Connect may take.",
+                                      .minimum = 1,
+                                      .maximum = 3'600'000});
+
 inline const Setting skipped_commands(
     SettingKind::Text,
     {.name = "weir.commands.skip",

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "server/assert_topic.h"
 #include "server/authoring.h"
+#include "server/connectors.h"
 #include "server/descriptions.h"
 #include "server/insert_values.h"
 #include "server/listings.h"
@@ -15,23 +16,11 @@ namespace {
 using rest::ErrorCode;
 using rest::StatementError;
 
-bool is_about_connectors(const ast::Statement& statement) {
-    const auto* show = statement.as<ast::Show>();
-    const auto* describe = statement.as<ast::Describe>();
-    return statement.as<ast::CreateConnector>() != nullptr ||
-           statement.as<ast::DropConnector>() != nullptr ||
-           (show != nullptr && show->what >= ast::Show::What::Connectors) ||
-           (describe != nullptr && describe->what == ast::Describe::What::Connector);
-}
-
 /// Throws for a statement that never runs here, whatever has come before it.
 void refuse_unsupported(const ast::Statement& statement) {
     if (statement.as<ast::Query>() != nullptr || statement.as<ast::Print>() != nullptr) {
         throw StatementError(ErrorCode::QueryEndpoint,
                              "SELECT and PRINT go to the /query route, one in each request.");
-    }
-    if (is_about_connectors(statement)) {
-        refuse_connectors(statement.span);
     }
     if (statement.as<ast::AssertSchema>() != nullptr) {
         throw StatementError(ErrorCode::NoSchemaRegistry,
@@ -76,6 +65,8 @@ void rehearse(Node& node, Rehearsal& rehearsal, const PreparedStatement& prepare
     }
     if (is_command(statement)) {
         rehearsal.run(prepared);
+    } else if (is_about_connectors(statement)) {
+        check_connector_statement(node.settings, statement);
     } else if (const auto* insert = statement.as<ast::InsertValues>()) {
         node.refuse_internal(make_record(*insert, context).topic);
     } else if (const auto* explained = statement.as<ast::Explain>()) {
@@ -105,6 +96,9 @@ public:
         if (is_command(statement)) {
             targets_.clear();
             return run_command(node_, prepared);
+        }
+        if (is_about_connectors(statement)) {
+            return run_connector_statement(node_, statement);
         }
         if (auto result = run_locally(prepared)) {
             return rest::Entity{statement.text, std::move(*result)};
