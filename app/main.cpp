@@ -4,10 +4,12 @@
 
 #include "app/commands.h"
 #include "app/files.h"
+#include "app/migrate.h"
 #include "app/properties.h"
 #include "app/reference.h"
 #include "cli/cli.h"
 #include "core/text.h"
+#include "core/value_text.h"
 #include "server/version.h"
 
 namespace weir {
@@ -22,6 +24,7 @@ struct Arguments {
     std::vector<std::string> definitions;
     std::string output = "tabular";
     TestOptions test;
+    MigrateArguments migrate;
     std::string page;
 };
 
@@ -49,14 +52,20 @@ void declare_cli(CLI::App& command, Arguments& arguments) {
         ->check(CLI::NonNegativeNumber);
 }
 
-int start_cli(Arguments& arguments) {
-    for (const std::string& definition : arguments.definitions) {
+std::map<std::string, std::string> variables_of(const std::vector<std::string>& definitions) {
+    std::map<std::string, std::string> variables;
+    for (const std::string& definition : definitions) {
         const size_t equals = definition.find('=');
         if (equals == std::string::npos || equals == 0) {
             throw CLI::ValidationError("--define takes NAME=VALUE, not " + definition);
         }
-        arguments.cli.variables[definition.substr(0, equals)] = definition.substr(equals + 1);
+        variables[definition.substr(0, equals)] = definition.substr(equals + 1);
     }
+    return variables;
+}
+
+int start_cli(Arguments& arguments) {
+    arguments.cli.variables = variables_of(arguments.definitions);
     if (equals_ignoring_case(arguments.output, "json")) {
         arguments.cli.output = cli::OutputFormat::Json;
     } else if (equals_ignoring_case(arguments.output, "csv")) {
@@ -86,6 +95,51 @@ void declare_test(CLI::App& command, TestOptions& options) {
     command.add_option("--only", options.only, "Run the tests whose name holds this text");
 }
 
+void declare_version(CLI::App& command, const std::string& names, std::optional<int32_t>& version,
+                     const std::string& help) {
+    // CLI11 itself would read 000010 as octal.
+    const auto read = [&version, names](const std::string& text) {
+        const auto number = parse_integer(text);
+        if (!number || *number < 1 || *number > cli::migrate::max_version) {
+            throw CLI::ValidationError(concat(names, " takes a version from 1 to ",
+                                              cli::migrate::max_version, ", not ", text));
+        }
+        version = static_cast<int32_t>(*number);
+    };
+    command.add_option_function<std::string>(names, read, help)->type_name("VERSION");
+}
+
+void declare_migrate(CLI::App& command, Arguments& arguments) {
+    MigrateArguments& given = arguments.migrate;
+    command.require_subcommand(1)->fallthrough();
+    command.add_option("-c,--config-file", given.config_path,
+                       "The project's ksql-migrations.properties");
+    command.add_option("--headers", given.headers_path, "A file of headers to send with requests");
+
+    CLI::App* project = command.add_subcommand("new-project", "Make a project's folder");
+    project->add_option("FOLDER", given.folder, "Where")->required();
+    project->add_option("URL", given.url, "The server")->required();
+    CLI::App* create = command.add_subcommand("create", "Make an empty migration file");
+    create->add_option("DESCRIPTION", given.description, "For the file's name")->required();
+    declare_version(*create, "-v,--version", given.version, "In place of the next one");
+    command.add_subcommand("initialize-metadata", "Create the metadata stream and table");
+
+    CLI::App* apply = command.add_subcommand("apply", "Apply migrations");
+    CLI::App* which = apply->add_option_group("Which")->require_option(1);
+    which->add_flag("-a,--all")->description("All that are pending");
+    which->add_flag("-n,--next", given.apply.next, "The first that is pending");
+    declare_version(*which, "-u,--until", given.apply.until, "Those up to this version");
+    declare_version(*which, "-v,--version", given.apply.version, "This version alone");
+    apply->add_flag("--dry-run", given.apply.dry_run, "Show them, and change nothing");
+    apply->add_option("-d,--define", arguments.definitions, "Define a variable")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
+
+    command.add_subcommand("info", "List the migrations with their states");
+    command.add_subcommand("validate", "Check applied migrations against their files");
+    command.add_subcommand("destroy-metadata", "Drop the metadata, and delete its topics");
+}
+
 int print_reference(const std::string& page) {
     if (page != "settings" && page != "functions") {
         throw CLI::ValidationError("the pages are settings and functions, not " + page);
@@ -108,6 +162,8 @@ int run_command_line(int argc, char** argv) {
     run->add_option("FILE", arguments.path, "The script")->required();
     CLI::App* test = app.add_subcommand("test", "Test SQL, with no broker");
     declare_test(*test, arguments.test);
+    CLI::App* migrate = app.add_subcommand("migrate", "Apply versioned SQL files to a server");
+    declare_migrate(*migrate, arguments);
     CLI::App* reference = app.add_subcommand("reference", "Print a reference page, in Markdown");
     reference->add_option("PAGE", arguments.page, "settings or functions")->required();
 
@@ -127,6 +183,11 @@ int run_command_line(int argc, char** argv) {
                 throw CLI::RequiredError("FILE or --sql-file");
             }
             return run_tests(arguments.test);
+        }
+        if (migrate->parsed()) {
+            arguments.migrate.command = migrate->get_subcommands().front()->get_name();
+            arguments.migrate.apply.variables = variables_of(arguments.definitions);
+            return run_migrate(arguments.migrate);
         }
         if (reference->parsed()) {
             return print_reference(arguments.page);
