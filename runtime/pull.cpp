@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "core/value_codec.h"
+#include "formats/format.h"
 #include "runtime/detached_context.h"
 #include "runtime/expression.h"
 #include "runtime/mailbox.h"
@@ -147,6 +148,27 @@ TableView view_table(Board& board, const std::string& query_id) {
     return view;
 }
 
+/// Where Java's partitioner puts the key, which is as `put_key` wrote it.
+int32_t usual_partition(const Query& query, BytesView key, int32_t partitions) {
+    const plan::Step& input = *query.stages().back().inputs.front();
+    const auto* read = std::get_if<plan::ReadTopic>(&input.action);
+    const FormatSpec& format =
+        read != nullptr ? read->topic.key : std::get<plan::Repartition>(input.action).key;
+    if (partitions == 1 || input.shape.key != query.stages().back().top->shape.key) {
+        return 0;
+    }
+    Arena arena;
+    ByteReader in(key);
+    const size_t width = format.columns.size();
+    Bytes serialized;
+    try {
+        make_encoder(format)->encode({read_key(in, width, arena), width}, serialized);
+    } catch (const DataError&) {
+        return 0;
+    }
+    return number(partition_for(serialized, partitions));
+}
+
 /// False if the client has gone.
 bool await_room(RowSink& sink) {
     const auto mailbox = std::make_shared<Mailbox>();
@@ -184,20 +206,34 @@ void answer_pull_query(Board& board, const plan::Step& root, const Settings& set
         return !delivery.is_at_limit();
     };
     constexpr size_t batch = 256;
+    bool has_found = false;
     TableReader reader(stored, table_context, *view.snapshot, bounds, arena, [&](auto& change) {
+        has_found = true;
         changes.push_back(change);
         return changes.size() < batch || (push() && await_room(sink));
     });
+    const auto partitions = static_cast<int32_t>(view.checkpoints.size());
+    const auto read_partition = [&](int32_t partition, std::optional<BytesView> key) {
+        const auto& notes = view.checkpoints[partition]->notes;
+        const auto note = notes.find(reader.store());
+        picker.select(Partition{partition});
+        return reader.read(query.local_store(reader.store(), Partition{partition}),
+                           note == notes.end() ? BytesView() : note->second, key) &&
+               push();
+    };
     try {
-        // Whoever wrote the source topic chose each key's partition, so all are asked.
-        for (int32_t partition = 0; partition < std::ssize(view.checkpoints); ++partition) {
-            const auto& notes = view.checkpoints[partition]->notes;
-            const auto note = notes.find(reader.store());
-            picker.select(Partition{partition});
-            if (!reader.read(query.local_store(reader.store(), Partition{partition}),
-                             note == notes.end() ? BytesView() : note->second) ||
-                !push()) {
-                break;
+        bool goes_on = true;
+        for (int32_t partition = 0; !bounds.keys && goes_on && partition < partitions;
+             ++partition) {
+            goes_on = read_partition(partition, std::nullopt);
+        }
+        for (const Bytes& key : bounds.keys.value_or(std::vector<Bytes>())) {
+            // Whoever wrote the source topic may have had another partitioner, so a key that is not
+            // in its usual partition is looked for in the others.
+            const int32_t usual = usual_partition(query, key, partitions);
+            has_found = false;
+            for (int32_t i = 0; goes_on && !has_found && i < partitions; ++i) {
+                goes_on = read_partition((usual + i) % partitions, key);
             }
         }
     } catch (const std::exception& error) {

@@ -21,11 +21,12 @@ TableReader::TableReader(const plan::Step& step, TaskContext& context, StateSnap
     }
 }
 
-bool TableReader::read(const std::string& local_store, BytesView note) {
+bool TableReader::read(const std::string& local_store, BytesView note,
+                       std::optional<BytesView> key) {
     if (layout_ && layout_->is_windowed()) {
-        read_windows(local_store, AggregateTimes::load(note));
+        read_windows(local_store, AggregateTimes::load(note), key);
     } else {
-        read_ranges(local_store);
+        read_rows(local_store, key);
     }
     return goes_on_;
 }
@@ -36,18 +37,14 @@ bool TableReader::emit(BytesView key, BytesView value) {
     return goes_on_;
 }
 
-void TableReader::read_ranges(const std::string& local_store) {
-    const auto visit = [&](BytesView key, BytesView value) { return emit(key, value); };
-    if (!bounds_.keys) {
+void TableReader::read_rows(const std::string& local_store, std::optional<BytesView> key) {
+    const auto visit = [&](BytesView found, BytesView value) { return emit(found, value); };
+    if (!key) {
         snapshot_.scan(local_store, bounds_.lowest, bounds_.past_highest, visit);
-        return;
-    }
-    for (const Bytes& key : *bounds_.keys) {
-        if (shape_.window != plan::WindowKind::None) {
-            snapshot_.scan(local_store, key, prefix_end(key), visit);
-        } else if (const auto value = snapshot_.get(local_store, key)) {
-            emit(key, *value);
-        }
+    } else if (shape_.window != plan::WindowKind::None) {
+        snapshot_.scan(local_store, *key, prefix_end(*key), visit);
+    } else if (const auto value = snapshot_.get(local_store, *key)) {
+        emit(*key, *value);
     }
 }
 
@@ -68,16 +65,15 @@ plan::TimeRange TableReader::wanted_times(const AggregateTimes& times) const {
     return wanted;
 }
 
-void TableReader::read_windows(const std::string& local_store, const AggregateTimes& times) {
+void TableReader::read_windows(const std::string& local_store, const AggregateTimes& times,
+                               std::optional<BytesView> key) {
     const plan::TimeRange wanted = wanted_times(times);
     const AggregateLayout::Scan scan = [&](BytesView from, BytesView to, const auto& visit) {
         snapshot_.scan(local_store, from, to, visit);
     };
-    if (bounds_.keys) {
-        for (const Bytes& key : *bounds_.keys) {
-            layout_->scan_key(scan, key, wanted,
-                              [&](BytesView group, BytesView value) { return emit(group, value); });
-        }
+    if (key) {
+        layout_->scan_key(scan, *key, wanted,
+                          [&](BytesView group, BytesView value) { return emit(group, value); });
         return;
     }
     layout_->scan_segments(scan, bounds_.lowest, bounds_.past_highest, wanted,

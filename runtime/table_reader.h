@@ -33,12 +33,14 @@ public:
     /// The name of the step's store, and of its note.
     const std::string& store() const { return store_; }
 
-    /// Reads one partition's store, given its task's note. False if the visitor stopped it.
-    bool read(const std::string& local_store, BytesView note);
+    /// Reads one partition's store, given its task's note: one key, or with none all within the
+    /// bounds. False if the visitor stopped it.
+    bool read(const std::string& local_store, BytesView note, std::optional<BytesView> key);
 
 private:
-    void read_ranges(const std::string& local_store);
-    void read_windows(const std::string& local_store, const AggregateTimes& times);
+    void read_rows(const std::string& local_store, std::optional<BytesView> key);
+    void read_windows(const std::string& local_store, const AggregateTimes& times,
+                      std::optional<BytesView> key);
     plan::TimeRange wanted_times(const AggregateTimes& times) const;
     bool emit(BytesView key, BytesView value);
 

@@ -82,7 +82,7 @@ public:
     static size_t heap_bytes(const State& state) { return state.heap_bytes(); }
 
 private:
-    Value total(const State& state) const {
+    static Value total(const State& state) {
         return state.get().is_null() ? Value::decimal(0, 0) : state.get();
     }
 
