@@ -6,14 +6,21 @@
 
 namespace weir {
 
-QueryRun::QueryRun(QuerySpec spec) : query(std::move(spec)), counters(query.spec().id) {
+QueryRun::QueryRun(QuerySpec spec, const Clock& clock)
+    : query(std::move(spec)), counters(query.spec().id), restarted_at(clock.now()) {
     for (const TaskId id : query.tasks()) {
         tasks[id] = {};
-        const plan::Aggregate* fed = query.stages()[id.stage].fed_aggregate();
-        if (fed != nullptr && fed->window.kind != plan::WindowKind::None) {
+        const Stage& stage = query.stages()[id.stage];
+        const plan::Aggregate* fed = stage.fed_aggregate();
+        if (fed != nullptr ? fed->window.kind != plan::WindowKind::None : stage.reader != nullptr) {
             pacers.try_emplace(id.stage);
         }
     }
+}
+
+void QueryRun::note_restart(const Clock& clock) {
+    restarted_at = clock.now();
+    ++restarts;
 }
 
 void Board::fail(QueryRun& run, const std::string& error) {
@@ -40,6 +47,7 @@ TaskLease::TaskLease(Board& board, std::shared_ptr<QueryRun> run, TaskId id)
 
 TaskLease::~TaskLease() {
     const std::scoped_lock lock(board_.mutex);
+    run_->note_restart(board_.clock);
     run_->tasks[id_] = {.has_recovered = run_->error.empty()};
     board_.needs_placing = true;
     board_.changed.notify_all();

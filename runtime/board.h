@@ -31,12 +31,18 @@ struct TaskStatus {
 
 /// A persistent query that was started on this server.
 struct QueryRun {
-    explicit QueryRun(QuerySpec spec);
+    QueryRun(QuerySpec spec, const Clock& clock);
+
+    /// Call it when input may have piled up unseen: after a pause, or when a task has closed. Tasks
+    /// then wait until those upstream have said again that they are at their end.
+    void note_restart(const Clock& clock);
 
     const Query query;
     QueryCounters counters;
-    /// For each stage that feeds a windowed aggregate.
+    /// For each stage that feeds a window or a join.
     std::map<size_t, Pacer> pacers;
+    std::atomic<int64_t> restarted_at;
+    std::atomic<int64_t> restarts = 0;
     std::atomic<bool> is_paused = false;
     std::atomic<bool> is_stopped = false;
     /// Held while its topics and group are looked after, so that nothing outlives its clean-up.

@@ -81,7 +81,7 @@ public:
     }
 
     void start(QuerySpec query, bool paused) override {
-        auto run = std::make_shared<QueryRun>(std::move(query));
+        auto run = std::make_shared<QueryRun>(std::move(query), board_.clock);
         run->is_paused = paused;
         const std::string& id = run->query.spec().id;
         stop(id);
@@ -93,6 +93,7 @@ public:
 
     void set_paused(const std::string& id, bool paused) override {
         if (const auto run = find(id)) {
+            run->note_restart(board_.clock);
             run->is_paused = paused;
             for (const auto& worker : workers_) {
                 worker->call([](TaskGroup& tasks) { tasks.commit(); });

@@ -63,6 +63,12 @@ Change read_change(unsigned flags, ByteReader& in, const plan::Shape& shape, Are
 
 }  // namespace
 
+Bytes record_key(int32_t lane) {
+    Bytes key;
+    put_varint(key, lane);
+    return key;
+}
+
 void start_record(Bytes& out) {
     out.assign(1, format_version);
 }

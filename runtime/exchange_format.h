@@ -13,6 +13,10 @@ namespace weir::exchange {
 
 using Marks = std::vector<std::pair<int32_t, LaneMark>>;
 
+/// Names the sender, so that a join can read one lane and pass over the others. Only a record for
+/// an aggregate holds other lanes too.
+Bytes record_key(int32_t lane);
+
 void start_record(Bytes& out);
 /// The change's lane is the partition of the task that sends it.
 void put_change(Bytes& out, const Change& change, const plan::Shape& shape);

@@ -11,11 +11,13 @@ namespace {
 /// two keeps them in step.
 class ExchangeInput final : public Input {
 public:
-    ExchangeInput(const plan::Step& step, TaskContext& task, Feeds& feeds, const InputRange& range,
-                  size_t lanes, BytesView saved)
+    ExchangeInput(const plan::Step& step, Feeds& feeds, const InputRange& range, Upstream upstream)
         : Input(feeds, range),
           shape_(step.shape),
-          watermark_(lanes, saved, task.settings(), task.clock()) {}
+          upstream_(std::move(upstream)),
+          watermark_(*upstream_.watermark),
+          lane_key_(upstream_.lane ? exchange::record_key(*upstream_.lane) : ""),
+          reported_at_(watermark_.lanes().size(), no_time) {}
 
     Changes take(size_t count) override {
         const Changes changes = Input::take(count);
@@ -34,8 +36,11 @@ public:
 
     std::optional<int64_t> awaited_time() const override {
         std::optional<int64_t> lowest;
-        for (const LaneMark& mark : watermark_.lanes()) {
-            if (!mark.at_end) {
+        const size_t first = upstream_.lane.value_or(0);
+        for (size_t lane = first; lane < (upstream_.lane ? first + 1 : reported_at_.size());
+             ++lane) {
+            const LaneMark& mark = watermark_.lanes()[lane];
+            if (!mark.at_end || reported_at_[lane] < upstream_.restarted_at) {
                 lowest = std::min(lowest.value_or(end_of_time), mark.time);
             }
         }
@@ -47,6 +52,11 @@ public:
 private:
     size_t decode(std::span<const Record> records, Arena& arena) override {
         const Record& record = records.front();
+        if (upstream_.lane && record.key != lane_key_) {
+            return std::ranges::find(records, std::optional<BytesView>(lane_key_), &Record::key) -
+                   records.begin();
+        }
+        written_at_ = record.timestamp;
         decoded_.clear();
         exchange::read_record(record.value.value_or(""), shape_, arena, decoded_, marks_);
         for (const Change& change : decoded_) {
@@ -61,6 +71,7 @@ private:
     void apply_marks() {
         for (const auto& [lane, mark] : marks_) {
             watermark_.report(checked(lane), mark);
+            reported_at_[lane] = written_at_;
         }
         marks_.clear();
     }
@@ -74,16 +85,21 @@ private:
     }
 
     const plan::Shape& shape_;
-    Watermark watermark_;
+    Upstream upstream_;
+    Watermark& watermark_;
+    Bytes lane_key_;
+    /// When each lane wrote its last mark, and when the decoded record was written.
+    std::vector<int64_t> reported_at_;
+    int64_t written_at_ = 0;
     std::vector<Change> decoded_;
     exchange::Marks marks_;
 };
 
 }  // namespace
 
-std::unique_ptr<Input> make_exchange_input(const plan::Step& step, TaskContext& task, Feeds& feeds,
-                                           const InputRange& range, size_t lanes, BytesView saved) {
-    return std::make_unique<ExchangeInput>(step, task, feeds, range, lanes, saved);
+std::unique_ptr<Input> make_exchange_input(const plan::Step& step, Feeds& feeds,
+                                           const InputRange& range, Upstream upstream) {
+    return std::make_unique<ExchangeInput>(step, feeds, range, std::move(upstream));
 }
 
 }  // namespace weir

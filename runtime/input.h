@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -89,8 +90,18 @@ private:
 std::unique_ptr<Input> make_topic_input(const plan::Step& step, TaskContext& task, Feeds& feeds,
                                         const InputRange& range, int32_t lane);
 
-/// For a Repartition, which `lanes` upstream tasks write. `saved` is its watermark's last state.
-std::unique_ptr<Input> make_exchange_input(const plan::Step& step, TaskContext& task, Feeds& feeds,
-                                           const InputRange& range, size_t lanes, BytesView saved);
+/// The upstream tasks that one input of a repartition listens to.
+struct Upstream {
+    /// Shared by all inputs of the task that read this repartition.
+    std::shared_ptr<Watermark> watermark;
+    /// None: all of them, in the order in which their records arrived.
+    std::optional<int32_t> lane;
+    /// A lane that reported its end before this time may have a backlog by now.
+    const std::atomic<int64_t>& restarted_at;
+};
+
+/// For a Repartition.
+std::unique_ptr<Input> make_exchange_input(const plan::Step& step, Feeds& feeds,
+                                           const InputRange& range, Upstream upstream);
 
 }  // namespace weir

@@ -119,8 +119,10 @@ private:
 
     void send(size_t partition) {
         if (!records_[partition].empty()) {
+            const Bytes key = exchange::record_key(sender_);
             // The broker's retention must not go by event time, which travels inside.
-            const Record record{.value = records_[partition], .timestamp = clock_.now()};
+            const Record record{
+                .key = key, .value = records_[partition], .timestamp = clock_.now()};
             writer_.write({options_.topic, Partition{static_cast<int32_t>(partition)}},
                           {&record, 1});
             records_[partition].clear();

@@ -22,8 +22,8 @@ std::unique_ptr<Operator> make_topic_sink(const plan::Step& step, TaskContext& t
                                           Partition own, const TopicLimits& limits,
                                           QueryCounters& counters);
 
-/// Writes a Repartition. A stage's tasks on one worker share it, since a combiner for each of many
-/// partitions would combine almost nothing.
+/// Writes a Repartition. Before an aggregate, a stage's tasks on one worker share it, since a
+/// combiner for each of many partitions would combine almost nothing.
 class Outbox : public Operator {
 public:
     /// Tells which task's changes come next.

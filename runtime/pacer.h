@@ -9,7 +9,7 @@
 
 namespace weir {
 
-/// Keeps the tasks that feed a windowed aggregate at about the same event time while they catch up.
+/// Keeps the tasks that feed a window or a join at about the same event time while they catch up.
 /// Their rows for one window then meet in a combiner or in the aggregate's cache, and the window is
 /// stored and emitted once. It only ever delays a task, and not for long. Any thread may call it.
 class Pacer {

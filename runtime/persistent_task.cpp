@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/text.h"
+
 namespace weir {
 namespace {
 
@@ -45,18 +47,35 @@ PersistentTask::~PersistentTask() {
 }
 
 void PersistentTask::add_input(const plan::Step& step, Feeds& feeds) {
-    InputRange range{.where = {query_.topic_of(step), id_.partition}};
+    const TopicPartition where{query_.topic_of(step), id_.partition};
     const Offsets& start = query_.spec().start;
-    const Position first{start.contains(range.where) ? start.at(range.where) : Offset{}};
-    range.from = restored_->checkpoint.positions.try_emplace(name_of(step), first).first->second;
+    auto& positions = restored_->checkpoint.positions;
+    positions.try_emplace(name_of(step),
+                          Position{start.contains(where) ? start.at(where) : Offset{}});
+    const auto range = [&](const std::string& name) {
+        const auto position = positions.try_emplace(name, positions.at(name_of(step))).first;
+        positions_.push_back(&position->second);
+        return InputRange{where, position->second};
+    };
 
-    const auto upstream = std::ranges::find(query_.stages(), &step, &Stage::output);
-    inputs_.add(step,
-                upstream == query_.stages().end()
-                    ? make_topic_input(step, *this, feeds, range, 0)
-                    : make_exchange_input(step, *this, feeds, range, upstream->partitions,
-                                          note(watermark_note(step))),
-                0);
+    const auto writer = std::ranges::find(query_.stages(), &step, &Stage::output);
+    if (writer == query_.stages().end()) {
+        inputs_.add(step, make_topic_input(step, *this, feeds, range(name_of(step)), 0), 0);
+        return;
+    }
+    Upstream upstream{.watermark = std::make_shared<Watermark>(
+                          writer->partitions, note(watermark_note(step)), settings(), clock()),
+                      .restarted_at = run().restarted_at};
+    if (query_.stages()[id_.stage].inputs.size() == 1) {
+        inputs_.add(step, make_exchange_input(step, feeds, range(name_of(step)), upstream), 0);
+        return;
+    }
+    // Only each lane by itself is in time order, so a join merges them like any other inputs.
+    for (int32_t lane = 0; lane < writer->partitions; ++lane) {
+        upstream.lane = lane;
+        const InputRange own = range(concat(name_of(step), "/", lane));
+        inputs_.add(step, make_exchange_input(step, feeds, own, upstream), 0);
+    }
 }
 
 StateStore& PersistentTask::store(const std::string& name, StoreKind /*kind*/) {
@@ -77,6 +96,10 @@ bool PersistentTask::advance(Arena& arena) {
     }
     if (outbox_ != nullptr) {
         outbox_->select(id_.partition);
+        if (const int64_t restarts = run().restarts;
+            std::exchange(restarts_, restarts) != restarts) {
+            mark_dirty();
+        }
     }
     const bool worked = pacer_ != nullptr ? step_in_pace(arena) : step(arena);
     if (!is_dirty() && !has_work() && !is_settled_) {
@@ -121,11 +144,16 @@ void PersistentTask::write_output(Arena& arena) {
 
 void PersistentTask::write_checkpoint() {
     Checkpoint& checkpoint = restored_->checkpoint;
-    for (const InputMerge::Source& source : inputs_.sources()) {
-        Position& position = checkpoint.positions.at(name_of(*source.step));
-        has_moved_ = has_moved_ || position != source.input->position();
-        position = source.input->position();
-        if (const Watermark* watermark = source.input->watermark()) {
+    const plan::Step* last_step = nullptr;
+    for (size_t i = 0; i < positions_.size(); ++i) {
+        const InputMerge::Source& source = inputs_.sources()[i];
+        const Position position = source.input->position();
+        has_moved_ = std::exchange(*positions_[i], position) != position || has_moved_;
+        // An input that is read lane by lane has come as far as its slowest.
+        Position& whole = checkpoint.positions.at(name_of(*source.step));
+        const bool is_first = std::exchange(last_step, source.step) != source.step;
+        whole = is_first || position.offset < whole.offset ? position : whole;
+        if (const Watermark* watermark = source.input->watermark(); watermark && is_first) {
             note(watermark_note(*source.step)) = watermark->save();
         }
     }

@@ -68,6 +68,10 @@ private:
     Outbox* outbox_;
     Pacer* pacer_;
     bool is_held_back_ = false;
+    /// Where the checkpoint keeps the position of each of the inputs.
+    std::vector<Position*> positions_;
+    /// Those of the query's restarts after which it has told the next stage where it stands.
+    int64_t restarts_ = 0;
     std::vector<LoggedStore*> changed_stores_;
     bool is_settled_ = false;
     bool has_moved_ = false;

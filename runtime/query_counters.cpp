@@ -22,10 +22,18 @@ void QueryCounters::count_bad(std::string_view cause) {
     }
 }
 
+void QueryCounters::count_late(int64_t rows) {
+    const int64_t before = late_rows_.fetch_add(rows);
+    if (rows != 0 && (before == 0 || concat(before).size() != concat(before + rows).size())) {
+        logging::warn("query ", query_id_, " has dropped ", before + rows,
+                      " rows that came after their window's grace period");
+    }
+}
+
 void QueryCounters::copy_to(QueryStatus& status) const {
     status.records_in = records_in;
     status.records_out = records_out;
-    status.late_rows = late_rows;
+    status.late_rows = late_rows_;
     const std::scoped_lock lock(mutex_);
     status.bad_records = bad_records_;
     status.last_bad_record = last_bad_record_;

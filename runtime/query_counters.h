@@ -16,16 +16,19 @@ public:
 
     std::atomic<int64_t> records_in = 0;
     std::atomic<int64_t> records_out = 0;
-    std::atomic<int64_t> late_rows = 0;
     std::atomic<int64_t> restored_records = 0;
 
     /// Every one is counted. A flood of them is logged only in part, and the log says so.
     void count_bad(std::string_view cause);
 
+    /// The log tells of the first, and again each time the count has grown tenfold.
+    void count_late(int64_t rows);
+
     void copy_to(QueryStatus& status) const;
 
 private:
     std::string query_id_;
+    std::atomic<int64_t> late_rows_ = 0;
     mutable std::mutex mutex_;
     int64_t bad_records_ = 0;
     std::string last_bad_record_;

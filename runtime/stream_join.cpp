@@ -25,6 +25,8 @@ struct Buffer {
     /// How much later than a row of this side its match may be.
     int64_t reach;
     int64_t latest = no_time;
+    /// The same, held back by the slowest partition before a repartition. Rows expire by it.
+    int64_t time = no_time;
 };
 
 class StreamJoin final : public Join {
@@ -54,6 +56,8 @@ public:
         if (ByteReader in(note_); !in.empty()) {
             left_.latest = in.signed_varint();
             right_.latest = in.signed_varint();
+            left_.time = in.signed_varint();
+            right_.time = in.signed_varint();
             sequence_ = in.varint();
             last_cause_.lane = static_cast<int32_t>(in.signed_varint());
             last_cause_.watermark = in.signed_varint();
@@ -77,6 +81,8 @@ public:
         note_.clear();
         put_signed(note_, left_.latest);
         put_signed(note_, right_.latest);
+        put_signed(note_, left_.time);
+        put_signed(note_, right_.time);
         put_varint(note_, sequence_);
         put_signed(note_, last_cause_.lane);
         put_signed(note_, last_cause_.watermark);
@@ -85,7 +91,7 @@ public:
 private:
     int64_t time() const { return std::max(left_.latest, right_.latest); }
     bool has_padding_due() const { return unmatched_ && unmatched_->may_be_due(time()); }
-    int64_t kept_from(const Buffer& buffer) const { return add_time(buffer.latest, -retention_); }
+    int64_t kept_from(const Buffer& buffer) const { return add_time(buffer.time, -retention_); }
 
     /// Only for a join with a grace period.
     int64_t open_until(const Buffer& buffer, int64_t timestamp) const {
@@ -109,6 +115,7 @@ private:
 
     void join_row(Buffer& own, Buffer& other, const Change& change) {
         own.latest = std::max(own.latest, change.timestamp);
+        own.time = std::max(own.time, std::min(own.latest, change.watermark));
         last_cause_.lane = change.lane;
         last_cause_.watermark = change.watermark;
         ++sequence_;

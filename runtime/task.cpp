@@ -53,7 +53,7 @@ bool Task::step(Arena& arena) {
 void Task::flush_operators(Arena& arena) {
     pipeline_->flush(arena);
     arena.reset();
-    counters_.late_rows += std::exchange(late_rows_, 0);
+    counters_.count_late(std::exchange(late_rows_, 0));
 }
 
 std::chrono::milliseconds Task::commit_interval(bool is_catching_up) const {

@@ -49,7 +49,7 @@ std::shared_ptr<Outbox> TaskGroup::outbox_for(QueryRun& run, size_t stage_index)
     }
     std::erase_if(outboxes_, [](const auto& entry) { return entry.second.expired(); });
     std::shared_ptr<Outbox> outbox = outboxes_[&stage].lock();
-    if (!outbox) {
+    if (!outbox || stage.fed_aggregate() == nullptr) {
         const OutboxOptions options{.topic = query.topic_of(*stage.output),
                                     .cache_bytes = query.cache_shares(board_.workers).combiner};
         outboxes_[&stage] = outbox = make_outbox(stage, options, query.spec().settings,

@@ -1,6 +1,7 @@
 #include "app/testing/record_files.h"
 
 #include <algorithm>
+#include <array>
 
 #include <simdjson.h>
 
@@ -171,6 +172,46 @@ void produce(TestServer& server, const FileRecord& input) {
     server.produce(input.topic, record);
 }
 
+void expect_kept(simdjson::dom::element written, simdjson::dom::element read) {
+    if (written.is_object() && read.is_object()) {
+        for (const auto [name, value] : simdjson::dom::object(written)) {
+            simdjson::dom::element kept;
+            if (read[name].get(kept) != simdjson::SUCCESS &&
+                read.at_key_case_insensitive(name).get(kept) != simdjson::SUCCESS) {
+                throw Mismatch(concat("expected the field ", name, ", which the record lacks."));
+            }
+            expect_kept(value, kept);
+        }
+    } else if (written.is_array() && read.is_array()) {
+        auto kept = simdjson::dom::array(read).begin();
+        for (const simdjson::dom::element item : simdjson::dom::array(written)) {
+            expect_kept(item, *kept++);
+        }
+    } else if (written.is_number() && read.is_number() && double(written) != double(read)) {
+        throw Mismatch(
+            concat("expected ", simdjson::minify(written), ", which its column cannot hold."));
+    }
+}
+
+/// The decoder passes over unknown fields and narrows numbers, which would let a wrong expectation
+/// pass. So all that the file says must still be there when it is read and written again.
+void expect_fit(const FormatSpec& format, const std::optional<Content>& content) {
+    Arena arena;
+    Bytes again;
+    if (!content || format.name != "JSON" || format.columns.empty()) {
+        return;
+    }
+    const auto row = decode_columns(format, content->json, arena);
+    std::array<simdjson::dom::parser, 2> parsers;
+    simdjson::dom::element written;
+    simdjson::dom::element read;
+    if (row && make_encoder(format)->encode(*row, again) &&
+        parsers[0].parse(content->json).get(written) == simdjson::SUCCESS &&
+        parsers[1].parse(again).get(read) == simdjson::SUCCESS) {
+        expect_kept(written, read);
+    }
+}
+
 void expect_output(TestServer& server, const FileRecord& output, size_t index) {
     const Catalog catalog = server.catalog();
     const Source& source = source_on(catalog, output.topic);
@@ -179,6 +220,8 @@ void expect_output(TestServer& server, const FileRecord& output, size_t index) {
         throw Mismatch(concat("expected record ", index + 1, " of the topic ", output.topic,
                               ", which has ", actual.size(), "."));
     }
+    expect_fit(source.topic.key, output.key);
+    expect_fit(source.topic.value, output.value);
     Arena arena;
     DecodedRecord expected = decode_record(source, serialize(source, output), arena);
     std::erase_if(expected.cells,

@@ -277,23 +277,43 @@ def test_random_queries_match_the_model(new_weir, seed):
             assert Counter(row[width:] for row in rows) == Counter(query.expected.values())
 
 
-@pytest.mark.parametrize(("broker", "seed"), [*SEEDS[:4], SEEDS[-1]], indirect=["broker"])
-def test_a_replayed_join_sees_its_table_as_it_was(new_weir, seed):
+@pytest.mark.parametrize(("broker", "seed"), [*SEEDS[:6], SEEDS[-1]], indirect=["broker"])
+@pytest.mark.parametrize(
+    "backlog", ["before the query", "during a pause", "during a pause and a kill"]
+)
+def test_joins_take_a_backlog_in_time_order(new_weir, seed, backlog):
     chance = random.Random(seed)
-    partitions = chance.choice([1, 3])
+    partitions = chance.choice([2, 4])
     events = sorted(random_events(chance, partitions), key=lambda event: event.time)
-    # One partition keeps the stream in time order through its repartition.
-    stream = [Event("s1", 0, e.time, e.key, e.group, e.value) for e in of(events, "s1")]
     weir = start_server(new_weir, chance)
     declare_sources(weir, partitions)
-    feed(weir, chance, stream + of(events, "t1"))
-
-    weir.execute("CREATE STREAM q AS SELECT s1.g, s1.v, t1.v FROM s1 JOIN t1 ON s1.g = t1.k;")
+    joins = """
+        CREATE STREAM looked_up AS SELECT s1.g, s1.v, t1.v FROM s1 JOIN t1 ON s1.g = t1.k;
+        CREATE STREAM paired AS SELECT s1.g, s1.v, s2.v FROM s1
+          LEFT JOIN s2 WITHIN 100 MILLISECONDS GRACE PERIOD 1 MILLISECOND ON s1.g = s2.g;"""
+    # Rows that no other matches take time past the last window.
+    events += [Event("s2", p, 99_000 + p, "z", key, 0) for p in range(partitions) for key in KEYS]
+    if backlog == "before the query":
+        feed(weir, chance, events)
+        weir.execute(joins)
+    else:
+        weir.execute(joins)
+        weir.sync()
+        weir.execute("PAUSE ALL;")
+        for topic in ("s1", "s2", "t1"):
+            weir.produce(weir.topic(topic), [event.record() for event in of(events, topic)])
+        if backlog.endswith("kill"):
+            weir.kill()
+            weir.start()
+        weir.execute("RESUME ALL;")
     weir.sync()
 
-    expected = Counter(
-        (row.group, (row.value, match.value))
-        for row in stream
-        if (match := latest([e for e in events if e.time <= row.time], "t1").get(row.group))
-    )
-    assert Counter(decoded(weir.read(weir.topic("Q")))) == expected
+    looked_up, paired = Counter(), Counter()
+    for row in of(events, "s1"):
+        if match := latest([e for e in events if e.time <= row.time], "t1").get(row.group):
+            looked_up[row.group, (row.value, match.value)] += 1
+        near = [e for e in of(events, "s2") if abs(e.time - row.time) <= 100]
+        values = [e.value for e in near if row.group and e.group == row.group]
+        paired.update((row.group, (row.value, value)) for value in values or [None])
+    assert Counter(decoded(weir.read(weir.topic("LOOKED_UP")))) == looked_up
+    assert Counter(decoded(weir.read(weir.topic("PAIRED")))) == paired

@@ -138,6 +138,8 @@ def test_the_three_files_of_ksql_test_runner(run):
     assert "outputs: record 2: the record differs in N" in check({"N": 4}, {"N": 8})[1]
     assert "differs in WINDOWEND" in check({"N": 4}, {"N": 7}, end=3000)[1]
     assert "has 2 records, not 1" in check({"N": 4})[1]
+    assert "7.9, which its column cannot hold" in check({"N": 4}, {"N": 7.9})[1]
+    assert "the field M, which the record lacks" in check({"N": 4}, {"n": 7, "M": 1})[1]
 
 
 @pytest.mark.parametrize(
