@@ -83,9 +83,7 @@ struct TransientQuery {
     std::shared_ptr<const plan::Step> root;
     /// The streams and tables that it reads.
     std::vector<std::string> sources;
-    /// As the header of ksqlDB's /query gives it: "`ID` STRING KEY, `N` BIGINT".
-    std::string schema;
-    /// For each column, whether that header marks it as a key.
+    /// For each column, whether the header of ksqlDB's /query marks it as a key.
     std::vector<bool> is_key;
 };
 

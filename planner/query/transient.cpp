@@ -110,8 +110,6 @@ TransientQuery plan_query(const ast::Query& query, const PlanContext& context) {
     std::vector<plan::Expr> values;
     for (planning::ResultColumn& column : columns) {
         result.is_key.push_back(planning::is_marked_as_key(column, relation, kind));
-        result.schema += concat(values.empty() ? "" : ", ", quote_name(column.name), ' ',
-                                column.value.type.to_string(), result.is_key.back() ? " KEY" : "");
         deliver.columns.push_back({column.name, column.value.type});
         deliver.tombstone.push_back(column.origin);
         values.push_back(std::move(column.value));

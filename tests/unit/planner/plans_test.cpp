@@ -105,8 +105,9 @@ TEST(Plans, AOneShotAggregateShowsItsWindowAndKeepsEveryRow) {
     const TransientQuery query = Planning().query(
         "SELECT item, COUNT(*) AS n FROM sales GROUP BY item WINDOW TUMBLING (SIZE 1 HOUR);");
     EXPECT_EQ(query.kind, TransientQuery::Kind::OneShot);
-    EXPECT_EQ(query.schema,
-              "`ITEM` INTEGER KEY, `WINDOWSTART` BIGINT KEY, `WINDOWEND` BIGINT KEY, `N` BIGINT");
+    EXPECT_EQ(Type::structure(std::get<plan::Deliver>(query.root->action).columns).to_string(),
+              "STRUCT<`ITEM` INTEGER, `WINDOWSTART` BIGINT, `WINDOWEND` BIGINT, `N` BIGINT>");
+    EXPECT_EQ(query.is_key, (std::vector{true, true, true, false}));
     EXPECT_EQ(lines(*query.root, "Group by"), "SALES.ITEM in TUMBLING (SIZE 1 HOUR)");
 }
 
