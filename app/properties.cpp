@@ -32,7 +32,8 @@ char32_t take_code_unit(std::string_view& text, const std::string& place) {
     constexpr size_t digits = 4;
     uint16_t unit = 0;
     const std::string_view hex = text.substr(0, digits);
-    if (std::from_chars(hex.begin(), hex.end(), unit, 16).ptr - hex.begin() != digits) {
+    if (std::from_chars(hex.begin(), hex.end(), unit, 16).ptr != hex.end() ||
+        hex.size() != digits) {
         throw Error(
             concat(place, R"(: \u needs four hexadecimal digits. A backslash is written \\)"));
     }

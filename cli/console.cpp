@@ -44,7 +44,8 @@ bool Console::can_redraw() const {
     constexpr size_t fewest_lines = 7;
     const char* terminal = std::getenv("TERM");
     return preferences_.redraws && format_ == OutputFormat::Tabular && screen().width > 0 &&
-           screen().height >= fewest_lines && terminal && std::string_view(terminal) != "dumb";
+           screen().height >= fewest_lines && terminal != nullptr &&
+           std::string_view(terminal) != "dumb";
 }
 
 void Console::paint(std::string_view text) {

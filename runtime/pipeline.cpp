@@ -48,13 +48,18 @@ Pipeline::Pipeline(const Stage& stage, Wiring wiring) : stage_(stage), wiring_(s
 
 bool Pipeline::work(Arena& arena) {
     // What is left upstream comes before anything that time would do further down.
-    const auto works = [&](const auto& each) { return each->work(arena); };
-    return std::any_of(operators_.rbegin(), operators_.rend(), works) || works(&wiring_.output);
+    for (size_t i = operators_.size(); i > 0; --i) {
+        if (operators_[i - 1]->work(arena)) {
+            return true;
+        }
+    }
+    return wiring_.output.work(arena);
 }
 
 void Pipeline::flush(Arena& arena) {
-    std::for_each(operators_.rbegin(), operators_.rend(),
-                  [&](const auto& each) { each->flush(arena); });
+    for (size_t i = operators_.size(); i > 0; --i) {
+        operators_[i - 1]->flush(arena);
+    }
 }
 
 void Pipeline::build(const plan::Step& step, Operator& next, bool needs_previous) {

@@ -107,20 +107,22 @@ std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before
     if (draft.record.query) {
         prepare_query(node, before, draft, *draft.record.query);
     }
-    const Deployment after =
+    const Deployment proposed =
         advance(before, prepared.statement, command, draft.record, draft.settings);
     const std::optional<int64_t> offset = node.commands.append(draft.record);
     if (!offset) {
         if (command.start && !command.replaces &&
             !node.commands.current()->queries.contains(command.start->id)) {
-            clean_up_ended(*node.engine, after, before);
+            // The statement lost its race, so what was prepared for its query is undone.
+            const Deployment& restored = before;
+            clean_up_ended(*node.engine, proposed, restored);
         }
         return std::nullopt;
     }
     logging::info("command ", *offset, " (", command.id, "): ", command.message);
     entity.result = rest::CommandStatus{command.id, command.message,
                                         command.start ? command.start->id : "", *offset};
-    entity.warnings = clean_up_ended(*node.engine, before, after);
+    entity.warnings = clean_up_ended(*node.engine, before, proposed);
     if (command.delete_topic) {
         delete_topic(node.broker, *command.delete_topic);
     }

@@ -37,7 +37,8 @@ bool is_secret(std::string_view name, std::string_view value) {
     const size_t scheme = value.find("://");
     return (scheme != std::string_view::npos &&
             value.find('@', scheme) != std::string_view::npos) ||
-           std::ranges::any_of(marks, [&](auto mark) { return lower.find(mark) != lower.npos; });
+           std::ranges::any_of(marks,
+                               [&](auto mark) { return lower.find(mark) != std::string::npos; });
 }
 
 }  // namespace weir

@@ -42,6 +42,7 @@ std::vector<Cell> asserted_cells(const ast::AssertValues& statement, const Sourc
                                  const DecodedRecord& actual) {
     std::vector<Cell> cells;
     std::vector<std::string> names;
+    names.reserve(actual.cells.size());
     for (const Cell& cell : actual.cells) {
         names.push_back(cell.name);
     }

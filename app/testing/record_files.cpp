@@ -187,7 +187,8 @@ void expect_kept(simdjson::dom::element written, simdjson::dom::element read) {
         for (const simdjson::dom::element item : simdjson::dom::array(written)) {
             expect_kept(item, *kept++);
         }
-    } else if (written.is_number() && read.is_number() && double(written) != double(read)) {
+    } else if (written.is_number() && read.is_number() &&
+               written.get_double().value() != read.get_double().value()) {
         throw Mismatch(
             concat("expected ", simdjson::minify(written), ", which its column cannot hold."));
     }

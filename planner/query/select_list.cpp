@@ -189,11 +189,10 @@ private:
         for (const ast::ExprPtr& key : query_.group_by) {
             keys.push_back(scope_.spell(*key));
         }
-        const auto last_key =
-            std::find_if(columns_.rbegin(), columns_.rend(), [&](const auto& column) {
-                return std::ranges::find(keys, scope_.spell(*column.expr)) != keys.end();
-            });
-        auto next = last_key.base() - columns_.begin();
+        auto next = std::ssize(columns_);
+        while (next > 0 && std::ranges::count(keys, scope_.spell(*columns_[next - 1].expr)) == 0) {
+            --next;
+        }
         for (const std::string_view bound : {window_start, window_end}) {
             const bool selected = std::ranges::any_of(columns_, [&](const SelectColumn& column) {
                 const auto* reference = column.expr->as<ast::Column>();

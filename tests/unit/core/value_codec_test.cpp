@@ -29,8 +29,8 @@ TEST(ValueCodec, KeysSortAsTheirValuesAndBothFormsReadBack) {
     const std::vector<std::vector<Value>> ascending = {
         {Value(), Value::bigint(INT64_MIN), Value::bigint(-1), Value::bigint(0), Value::bigint(256),
          Value::bigint(INT64_MAX)},
-        {Value::real(-INFINITY), Value::real(-1.5), Value::real(0), Value::real(1e-300),
-         Value::real(INFINITY), Value::real(NAN)},
+        {Value::real(-HUGE_VAL), Value::real(-1.5), Value::real(0), Value::real(1e-300),
+         Value::real(HUGE_VAL), Value::real(std::nan(""))},
         {Value::string(""), Value::string("\0"sv), Value::string("\0\0"sv), Value::string("\0a"sv),
          Value::string("a"), Value::string("ab"), Value::string(long_text),
          Value::string("\xC3\xA9")},
