@@ -1,8 +1,10 @@
 """Runs one weir server on loopback and talks to it over HTTP."""
 
 import base64
+import errno
 import http.client
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -19,6 +21,11 @@ import exact_json
 
 TIMEOUT_SECONDS = 15
 _SCRATCH = Path("/dev/shm") if Path("/dev/shm").is_dir() else None
+
+# The shell scripts pick from the range above this one.
+_PORTS = range(10000, 20000)
+_MOST_CLAIMS = 200
+_claims: list[socket.socket] = []
 
 
 class Rejected(Exception):
@@ -237,6 +244,24 @@ def _to_base64(data: bytes | None) -> str | None:
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    """A port that neither an outgoing connection nor another test takes before a server binds it.
+
+    It is below the kernel's own range, and this process claims its name in the abstract socket
+    namespace until it has asked for many more.
+    """
+    while True:
+        port = secrets.choice(_PORTS)
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0weir-test-port-{port}")
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", port))
+        except OSError as error:
+            claim.close()
+            if error.errno != errno.EADDRINUSE:
+                raise
+            continue
+        _claims.append(claim)
+        if len(_claims) > _MOST_CLAIMS:
+            _claims.pop(0).close()
+        return port
