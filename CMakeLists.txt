@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(weir VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WEIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WEIR_FUZZ "With clang and WEIR_SANITIZE, build tests/fuzz for libFuzzer" OFF)
 option(WEIR_TESTS "Build the unit tests" ON)
 
 include(cmake/toolchain.cmake)
@@ -9,7 +10,9 @@ include(cmake/library.cmake)
 
 # Lowest level first: a folder includes only from the levels below its own.
 foreach(folder core parser state net functions formats broker rest planner runtime cli server app)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
 endforeach()
+
+if(WEIR_TESTS)
+    add_subdirectory(tests/fuzz)
+endif()

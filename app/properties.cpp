@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/error.h"
+#include "core/lookalike.h"
 #include "core/text.h"
 #include "core/utf8.h"
 
@@ -112,6 +113,10 @@ std::vector<Property> parse_properties(std::string_view text, std::string_view p
         for (; is_continued(entry); ++number) {
             entry.pop_back();
             entry += take_line(text);
+        }
+        if (const auto lookalike = find_lookalike(entry)) {
+            throw Error(concat(place, ": ", lookalike->advice, ". If it is meant, write ",
+                               lookalike->escape));
         }
         properties.push_back(parse_entry(entry, place));
     }

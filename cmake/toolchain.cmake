@@ -19,6 +19,10 @@ if(WEIR_SANITIZE)
     add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(WEIR_FUZZ)
+    add_compile_options(-O1 -fsanitize=fuzzer-no-link)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     # With relative paths, every clone shares one cache.

@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "core/lookalike.h"
 #include "core/text.h"
 
 namespace weir {
@@ -37,26 +38,6 @@ bool is_blank(char c) {
 
 bool continues_character(char c) {
     return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U;
-}
-
-/// The characters that word processors and web pages put in place of ASCII ones.
-std::string_view describe_lookalike(std::string_view character) {
-    if (character == "\u2018" || character == "\u2019") {
-        return "this is a curly quote. Write a straight one: '";
-    }
-    if (character == "\u201C" || character == "\u201D") {
-        return "this is a curly quote. Write a straight one: ' around a string, or ` around a name";
-    }
-    if (character == "\u00A0" || character == "\u202F" || character == "\u2007") {
-        return "this is a no-break space. Write a plain space";
-    }
-    if (character == "\u200B" || character == byte_order_mark) {
-        return "there is an invisible zero-width character here. Delete it";
-    }
-    if (character == "\u2013" || character == "\u2014" || character == "\u2212") {
-        return "this is a typographic dash. Write a hyphen: -";
-    }
-    return {};
 }
 
 }  // namespace
@@ -217,8 +198,10 @@ std::string describe_mistake(const Token& token) {
     if (is_digit(first) || first == '.') {
         return concat(token.text, " is neither a number nor a name");
     }
-    if (const std::string_view lookalike = describe_lookalike(token.text); !lookalike.empty()) {
-        return std::string(lookalike);
+    if (const auto lookalike = find_lookalike(token.text)) {
+        const bool is_double = token.text == "\u201C" || token.text == "\u201D";
+        return concat(lookalike->advice,
+                      is_double ? ": ' around a string, or ` around a name" : "");
     }
     if (const auto code = static_cast<unsigned char>(first); code < ' ') {
         return concat("unexpected control character, with the code ", int{code});

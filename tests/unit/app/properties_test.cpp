@@ -32,6 +32,21 @@ TEST(Properties, BadEscapesAndUtf16AreRefused) {
     EXPECT_THROW(parse_properties(std::string("a\0=\0", 4), "f"), Error);
 }
 
+TEST(Properties, PastedLookalikesAreNamed) {
+    for (const auto& [text, expected] : std::vector<std::pair<std::string, std::string>>{
+             {"# it\u2019s fine here\na=\u201Cb\u201D", "f:2: this is a curly quote"},
+             {"a\u00A0= b", "f:1: this is a no-break space"},
+             {"a=b\u200B", R"(If it is meant, write \u200B)"},
+         }) {
+        try {
+            parse_properties(text, "f");
+            ADD_FAILURE() << "accepted " << text;
+        } catch (const Error& error) {
+            EXPECT_NE(std::string(error.what()).find(expected), std::string::npos) << error.what();
+        }
+    }
+}
+
 TEST(Properties, ComeFromTheEnvironment) {
     EXPECT_EQ(listed(environment_properties(
                   {"KSQL_OPTS=-Xmx1g -Da.b=c=d", "PATH=/bin", "KSQL_A_B__C___D= x "})),
