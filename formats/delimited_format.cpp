@@ -205,8 +205,8 @@ class DelimitedFormat final : public Format {
 public:
     DelimitedFormat() : Format({.name = "DELIMITED", .unwraps = true, .options = {"DELIMITER"}}) {}
 
-    std::unique_ptr<Decoder> decoder(const FormatSpec& spec,
-                                     std::span<const int> targets) const override {
+    std::unique_ptr<Decoder> decoder(const FormatSpec& spec, std::span<const int> targets,
+                                     WriterSchemas* /*schemas*/) const override {
         return std::make_unique<DelimitedDecoder>(spec, targets);
     }
 

@@ -67,12 +67,13 @@ const Format& find_format(std::string_view name) {
     throw Error(concat("Unknown format: ", upper, ".", did_you_mean(upper, names), choices));
 }
 
-std::unique_ptr<Decoder> make_decoder(const FormatSpec& spec, std::span<const int> targets) {
+std::unique_ptr<Decoder> make_decoder(const FormatSpec& spec, std::span<const int> targets,
+                                      WriterSchemas* schemas) {
     const Format& format = validated(spec);
     if (spec.columns.empty()) {
         return std::make_unique<NoColumns>(spec.is_key);
     }
-    return format.decoder(spec, targets);
+    return format.decoder(spec, targets, schemas);
 }
 
 std::unique_ptr<Encoder> make_encoder(const FormatSpec& spec) {

@@ -37,6 +37,16 @@ public:
     virtual bool encode(Row row, Bytes& out) = 0;
 };
 
+/// Where a Decoder finds the schemas that records name by their ids.
+class WriterSchemas {
+public:
+    virtual ~WriterSchemas() = default;
+
+    /// Null if the registry has no such schema. Throws Unavailable if that is not known yet, and
+    /// `Decoder::decode` lets that pass: the record is not bad, and must be decoded again.
+    virtual std::shared_ptr<const Schema> find(int32_t id) = 0;
+};
+
 struct FormatTraits {
     /// As WITH clauses spell it, in upper case.
     std::string_view name;
@@ -64,8 +74,8 @@ public:
     void validate(const FormatSpec& spec) const;
 
     /// Call these through `make_decoder` and `make_encoder`. The spec is valid and has columns.
-    virtual std::unique_ptr<Decoder> decoder(const FormatSpec& spec,
-                                             std::span<const int> targets) const = 0;
+    virtual std::unique_ptr<Decoder> decoder(const FormatSpec& spec, std::span<const int> targets,
+                                             WriterSchemas* schemas) const = 0;
     virtual std::unique_ptr<Encoder> encoder(const FormatSpec& spec) const = 0;
 
 private:
@@ -80,7 +90,9 @@ const Format& find_format(std::string_view name);
 
 /// `targets[i]` is the place in the output row of the spec's column i, or -1 if nothing reads it.
 /// No place stands twice. An unused column that does not fit its type still fails its record.
-std::unique_ptr<Decoder> make_decoder(const FormatSpec& spec, std::span<const int> targets);
+/// `schemas` outlives the decoder. Only a format with a registry needs it.
+std::unique_ptr<Decoder> make_decoder(const FormatSpec& spec, std::span<const int> targets,
+                                      WriterSchemas* schemas = nullptr);
 std::unique_ptr<Encoder> make_encoder(const FormatSpec& spec);
 
 }  // namespace weir

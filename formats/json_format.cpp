@@ -185,8 +185,8 @@ class JsonFormat final : public Format {
 public:
     JsonFormat() : Format({.name = "JSON", .wraps = true, .unwraps = true}) {}
 
-    std::unique_ptr<Decoder> decoder(const FormatSpec& spec,
-                                     std::span<const int> targets) const override {
+    std::unique_ptr<Decoder> decoder(const FormatSpec& spec, std::span<const int> targets,
+                                     WriterSchemas* /*schemas*/) const override {
         if (spec.unwrapped) {
             return std::make_unique<BareDecoder>(spec.columns[0], targets[0]);
         }

@@ -87,8 +87,8 @@ class KafkaFormat final : public Format {
 public:
     KafkaFormat() : Format({.name = "KAFKA", .unwraps = true}) {}
 
-    std::unique_ptr<Decoder> decoder(const FormatSpec& spec,
-                                     std::span<const int> targets) const override {
+    std::unique_ptr<Decoder> decoder(const FormatSpec& spec, std::span<const int> targets,
+                                     WriterSchemas* /*schemas*/) const override {
         return std::make_unique<KafkaDecoder>(spec.columns[0], targets[0]);
     }
 

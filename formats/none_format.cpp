@@ -10,8 +10,8 @@ class NoneFormat final : public Format {
 public:
     NoneFormat() : Format({.name = "NONE", .as_value = false}) {}
 
-    std::unique_ptr<Decoder> decoder(const FormatSpec& spec,
-                                     std::span<const int> targets) const override {
+    std::unique_ptr<Decoder> decoder(const FormatSpec& spec, std::span<const int> targets,
+                                     WriterSchemas* /*schemas*/) const override {
         return make_decoder(spec, targets);
     }
 

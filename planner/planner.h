@@ -21,6 +21,26 @@ namespace weir {
 /// Gives none for a topic that does not exist. A replay must give the answers of the first run.
 using TopicLookup = std::function<std::optional<TopicInfo>(const std::string& name)>;
 
+/// A schema, and the id under which a Schema Registry holds it.
+struct RegisteredSchema {
+    int32_t id = 0;
+    std::shared_ptr<const Schema> schema;
+};
+
+/// What planning asks of the Schema Registry. A replay must give the answers of the first run.
+/// Each call may throw Error, and Unavailable.
+class SchemaLookup {
+public:
+    virtual ~SchemaLookup() = default;
+
+    /// Each gives none if the registry has no such schema.
+    virtual std::optional<RegisteredSchema> latest(const std::string& subject) = 0;
+    virtual std::optional<RegisteredSchema> with_id(int32_t id) = 0;
+    /// The id that the schema has in the subject once the statement has run. A plan that is only
+    /// validated may get 0.
+    virtual int32_t publish(const std::string& subject, const Schema& schema) = 0;
+};
+
 /// What a statement is planned against. It borrows all of it for the call.
 struct PlanContext {
     const Catalog& catalog;
@@ -28,6 +48,8 @@ struct PlanContext {
     const Settings& settings;
     /// Only `plan_command` calls it.
     TopicLookup find_topic;
+    /// Null if there is no registry. `plan_query` does not use it.
+    SchemaLookup* schemas = nullptr;
 };
 
 /// What a statement changes. The server does it in the order of the fields.
@@ -49,6 +71,7 @@ struct Command {
     /// `start` takes the place of the query with its id, and keeps its state and positions.
     bool replaces = false;
     std::optional<std::string> delete_topic;
+    std::vector<std::string> delete_subjects;
 };
 
 /// For each statement that changes the catalog: CreateSource, CreateAsSelect, InsertSelect,
