@@ -4,4 +4,4 @@ pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
 
 weir_library(USES core
-             LINKS Boost::headers OpenSSL::Crypto PkgConfig::curl PkgConfig::nghttp2 Threads::Threads)
+             LINKS Boost::headers OpenSSL::SSL PkgConfig::curl PkgConfig::nghttp2 Threads::Threads)

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "net/handler.h"
+#include "net/tls_options.h"
 
 namespace weir::net {
 
@@ -45,6 +46,8 @@ struct ClientOptions {
     std::string password;
     /// For a whole call. Zero is no limit.
     std::chrono::milliseconds timeout{0};
+    /// For an https URL.
+    TlsOptions tls;
 };
 
 /// Over HTTP or HTTPS, keeping its connection between calls. Targets are appended to `url`.

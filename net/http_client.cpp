@@ -54,6 +54,7 @@ public:
             set(CURLOPT_USERNAME, options.user.c_str());
             set(CURLOPT_PASSWORD, options.password.c_str());
         }
+        use_tls(options.tls);
         for (const auto& [name, value] : call.headers) {
             const std::string line = concat(name, ": ", value);
             headers_.reset(curl_slist_append(headers_.release(), line.c_str()));
@@ -97,6 +98,25 @@ private:
     template <typename T>
     void set(CURLoption option, T value) {
         curl_easy_setopt(easy_.get(), option, value);
+    }
+
+    void set_pem(CURLoption option, const std::string& text) {
+        if (!text.empty()) {
+            curl_blob blob{const_cast<char*>(text.data()), text.size(), CURL_BLOB_NOCOPY};
+            set(option, &blob);
+        }
+    }
+
+    void use_tls(const TlsOptions& tls) {
+        if (!tls.trusted.empty()) {
+            // As in Java, a trust store takes the place of the system's authorities.
+            set(CURLOPT_CAINFO, nullptr);
+            set(CURLOPT_CAPATH, nullptr);
+        }
+        set_pem(CURLOPT_CAINFO_BLOB, tls.trusted);
+        set_pem(CURLOPT_SSLCERT_BLOB, tls.certificate);
+        set_pem(CURLOPT_SSLKEY_BLOB, tls.key);
+        set(CURLOPT_SSL_VERIFYHOST, tls.checks_host_name ? 2L : 0L);
     }
 
     static size_t receive(char* data, size_t /*one*/, size_t size, void* self) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,18 @@ namespace weir::net {
 
 using Fields = std::vector<std::pair<std::string, std::string>>;
 
+enum class Role : uint8_t {
+    Reader,  ///< may change nothing
+    Admin,
+    Node,  ///< another server of the cluster
+};
+
+/// Where no one logs in, everyone is a nameless admin.
+struct Caller {
+    std::string name;
+    Role role = Role::Admin;
+};
+
 struct Request {
     std::string method;
     /// Percent escapes are decoded here and in `parameters`.
@@ -17,6 +30,8 @@ struct Request {
     Fields parameters;
     Fields headers;
     std::string body;
+    /// Who the server has found the sender to be.
+    Caller caller;
 
     /// Sets the path and parameters from "/path?a=b", or from an absolute URL.
     void set_target(std::string_view target);

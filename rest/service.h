@@ -23,6 +23,8 @@ struct SqlRequest {
     Properties variables;
     /// Run only once this server has applied the command log up to here.
     std::optional<int64_t> after_command;
+    /// The caller may run only statements that change nothing.
+    bool read_only = false;
 };
 
 /// ksqlDB's `error_code`s. Each is an HTTP status times 100, plus a detail.
