@@ -45,7 +45,9 @@ private:
             return std::nullopt;
         }
         for (Value& value : row) {
-            value = value.copy_to(arena);
+            // DELIMITED spells NULL and no bytes alike.
+            const bool is_empty = value.kind() == TypeId::Bytes && value.as_bytes().empty();
+            value = is_empty ? Value() : value.copy_to(arena);
         }
         return row;
     }
