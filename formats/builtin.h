@@ -7,7 +7,10 @@ namespace weir {
 
 const Format& delimited_format();
 const Format& json_format();
+const Format& json_sr_format();
 const Format& kafka_format();
 const Format& none_format();
+const Format& protobuf_format();
+const Format& protobuf_nosr_format();
 
 }  // namespace weir

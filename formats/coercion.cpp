@@ -1,6 +1,9 @@
 #include "formats/coercion.h"
 
+#include <algorithm>
 #include <optional>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "core/base64.h"
 #include "core/decimal.h"
@@ -68,6 +71,25 @@ Value coerce_whole(int64_t number, TypeId kind) {
 
 std::string_view repaired_text(std::string_view text, Arena& arena) {
     return utf8::is_valid(text) ? text : arena.copy(utf8::repair(text));
+}
+
+void merge_repeated_keys(std::vector<Value>& pairs) {
+    constexpr size_t searched_in_place = 32;
+    const bool is_large = pairs.size() > searched_in_place;
+    absl::flat_hash_map<std::string_view, size_t> places;
+    places.reserve(is_large ? pairs.size() / 2 : 0);
+    size_t kept = 0;
+    for (size_t i = 0; i < pairs.size(); i += 2) {
+        const std::string_view key = pairs[i].as_bytes();
+        size_t place = is_large ? places.emplace(key, kept).first->second : 0;
+        while (place < kept && pairs[place].as_bytes() != key) {
+            place += 2;
+        }
+        pairs[place] = pairs[i];
+        pairs[place + 1] = pairs[i + 1];
+        kept = std::max(kept, place + 2);
+    }
+    pairs.resize(kept);
 }
 
 DataError error_in(std::string_view name, const DataError& cause) {

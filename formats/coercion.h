@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/arena.h"
 #include "core/error.h"
@@ -20,6 +21,9 @@ Value coerce_whole(int64_t number, TypeId kind);
 
 /// `text` itself if it is UTF-8, or else a copy with U+FFFD for each malformed sequence.
 std::string_view repaired_text(std::string_view text, Arena& arena);
+
+/// Leaves each of a map's STRING keys where it first stood, with its last value.
+void merge_repeated_keys(std::vector<Value>& pairs);
 
 /// The same error, with the column or field where it arose.
 DataError error_in(std::string_view name, const DataError& cause);

@@ -10,9 +10,10 @@
 namespace weir {
 namespace {
 
-constexpr std::array formats = {delimited_format, json_format, kafka_format, none_format};
-constexpr std::array<std::string_view, 4> unsupported = {"AVRO", "JSON_SR", "PROTOBUF",
-                                                         "PROTOBUF_NOSR"};
+constexpr std::array formats = {delimited_format,    json_format, json_sr_format,
+                                kafka_format,        none_format, protobuf_format,
+                                protobuf_nosr_format};
+constexpr std::array<std::string_view, 1> unsupported = {"AVRO"};
 
 /// With no columns, whatever a record holds is ignored: it has no key, or an empty row.
 class NoColumns final : public Decoder, public Encoder {

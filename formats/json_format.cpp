@@ -1,3 +1,5 @@
+#include "formats/json_format.h"
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -21,8 +23,8 @@ std::string_view without_byte_order_mark(std::string_view text) {
 
 class WrappedDecoder final : public Decoder {
 public:
-    WrappedDecoder(const FormatSpec& spec, std::span<const int> targets)
-        : reader_(spec.columns, targets) {}
+    WrappedDecoder(const FormatSpec& spec, std::span<const int> targets, JsonDialect dialect)
+        : reader_(spec.columns, targets, dialect) {}
 
     bool decode(BytesView bytes, Value* row, Arena& arena) override {
         JsonScanner in(without_byte_order_mark(bytes), arena);
@@ -44,8 +46,8 @@ private:
 
 class BareDecoder final : public Decoder {
 public:
-    BareDecoder(const Field& column, int target)
-        : name_(column.name), reader_(column.type), target_(target) {}
+    BareDecoder(const Field& column, int target, JsonDialect dialect)
+        : name_(column.name), reader_(column.type, dialect), target_(target) {}
 
     bool decode(BytesView bytes, Value* row, Arena& arena) override {
         JsonScanner in(without_byte_order_mark(bytes), arena);
@@ -187,10 +189,7 @@ public:
 
     std::unique_ptr<Decoder> decoder(const FormatSpec& spec, std::span<const int> targets,
                                      WriterSchemas* /*schemas*/) const override {
-        if (spec.unwrapped) {
-            return std::make_unique<BareDecoder>(spec.columns[0], targets[0]);
-        }
-        return std::make_unique<WrappedDecoder>(spec, targets);
+        return json_decoder(spec, targets, JsonDialect::Plain);
     }
 
     std::unique_ptr<Encoder> encoder(const FormatSpec& spec) const override {
@@ -209,6 +208,14 @@ private:
 };
 
 }  // namespace
+
+std::unique_ptr<Decoder> json_decoder(const FormatSpec& spec, std::span<const int> targets,
+                                      JsonDialect dialect) {
+    if (spec.unwrapped) {
+        return std::make_unique<BareDecoder>(spec.columns[0], targets[0], dialect);
+    }
+    return std::make_unique<WrappedDecoder>(spec, targets, dialect);
+}
 
 const Format& json_format() {
     static const JsonFormat format;

@@ -91,11 +91,12 @@ const char* read_plain_double(const char* start, Value& value) {
 
 }  // namespace
 
-JsonObjectReader::JsonObjectReader(std::span<const Field> fields, std::span<const int> targets)
+JsonObjectReader::JsonObjectReader(std::span<const Field> fields, std::span<const int> targets,
+                                   JsonDialect dialect)
     : targets_(targets.begin(), targets.end()) {
     columns_.reserve(fields.size());
     for (const Field& field : fields) {
-        columns_.push_back({.name = field.name, .reader = JsonValueReader(field.type)});
+        columns_.push_back({.name = field.name, .reader = JsonValueReader(field.type, dialect)});
         places_.emplace(columns_.back().name, columns_.size() - 1);
     }
     start_.next = &unknown_;

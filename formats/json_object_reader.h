@@ -20,7 +20,8 @@ namespace weir {
 class JsonObjectReader {
 public:
     /// `targets` is as for `make_decoder`.
-    JsonObjectReader(std::span<const Field> fields, std::span<const int> targets);
+    JsonObjectReader(std::span<const Field> fields, std::span<const int> targets,
+                     JsonDialect dialect);
     JsonObjectReader(const JsonObjectReader&) = delete;
     JsonObjectReader& operator=(const JsonObjectReader&) = delete;
 

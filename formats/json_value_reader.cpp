@@ -1,15 +1,15 @@
 #include "formats/json_value_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
-
-#include <absl/container/flat_hash_map.h>
 
 #include "core/decimal.h"
 #include "core/text.h"
 #include "core/value_text.h"
 #include "formats/coercion.h"
 #include "formats/json_object_reader.h"
+#include "formats/json_union.h"
 
 namespace weir {
 namespace {
@@ -32,26 +32,6 @@ void append_as_text(std::string& out, JsonScanner& in, int depth) {
     }
 }
 
-/// Leaves each key where it first stood, with its last value.
-void merge_repeated_keys(std::vector<Value>& pairs) {
-    constexpr size_t searched_in_place = 32;
-    const bool is_large = pairs.size() > searched_in_place;
-    absl::flat_hash_map<std::string_view, size_t> places;
-    places.reserve(is_large ? pairs.size() / 2 : 0);
-    size_t kept = 0;
-    for (size_t i = 0; i < pairs.size(); i += 2) {
-        const std::string_view key = pairs[i].as_bytes();
-        size_t place = is_large ? places.emplace(key, kept).first->second : 0;
-        while (place < kept && pairs[place].as_bytes() != key) {
-            place += 2;
-        }
-        pairs[place] = pairs[i];
-        pairs[place + 1] = pairs[i + 1];
-        kept = std::max(kept, place + 2);
-    }
-    pairs.resize(kept);
-}
-
 }  // namespace
 
 std::string_view describe(JsonToken token) {
@@ -60,13 +40,23 @@ std::string_view describe(JsonToken token) {
     return words[static_cast<size_t>(token)];
 }
 
-JsonValueReader::JsonValueReader(Type type) : type_(std::move(type)) {
+JsonValueReader::JsonValueReader(Type type, JsonDialect dialect) : type_(std::move(type)) {
     if (type_.is(TypeId::Struct)) {
         std::vector<int> targets(type_.fields().size());
         std::iota(targets.begin(), targets.end(), 0);
-        fields_ = std::make_unique<JsonObjectReader>(type_.fields(), targets);
+        fields_ = std::make_unique<JsonObjectReader>(type_.fields(), targets, dialect);
     } else if (type_.is_nested()) {
-        element_ = std::make_unique<JsonValueReader>(type_.element());
+        element_ = std::make_unique<JsonValueReader>(type_.element(), dialect);
+    }
+    if (dialect == JsonDialect::Connect && type_.is(TypeId::Map)) {
+        const Field entry[] = {{"key", TypeId::String}, {"value", type_.element()}};
+        fields_ = std::make_unique<JsonObjectReader>(entry, std::array{0, 1}, dialect);
+    }
+    if (dialect == JsonDialect::Connect && is_union(type_)) {
+        branches_.reserve(type_.fields().size());
+        for (const Field& branch : type_.fields()) {
+            branches_.emplace_back(branch.type, dialect);
+        }
     }
 }
 
@@ -78,6 +68,13 @@ Value JsonValueReader::read(JsonScanner& in) {
     if (token == JsonToken::Null) {
         in.read_null();
         return {};
+    }
+    if (!branches_.empty()) {
+        if (const auto branch = choose_branch(type_.fields(), in)) {
+            auto* fields = in.arena().make_array<Value>(branches_.size());
+            fields[*branch] = branches_[*branch].read(in);
+            return Value::structure({fields, branches_.size()});
+        }
     }
     if (token == JsonToken::String && !type_.is_nested() && !type_.is(TypeId::Boolean)) {
         return coerce_text(in.read_string(), type_, in.arena());
@@ -102,6 +99,9 @@ Value JsonValueReader::read(JsonScanner& in) {
     }
     if (token == JsonToken::Object && type_.is(TypeId::Struct)) {
         return read_struct(in);
+    }
+    if (token == JsonToken::Array && type_.is(TypeId::Map) && fields_) {
+        return read_entries(in);
     }
     in.skip_value();  // text that is not JSON at all gets the better message
     throw DataError(concat("expected ", type_name(type_.id()), ", and found ", describe(token)));
@@ -139,6 +139,22 @@ Value JsonValueReader::read_map(JsonScanner& in) {
     while (in.next_member(items_.empty(), key)) {
         items_.push_back(Value::string(key));
         items_.push_back(element_->read(in));
+    }
+    merge_repeated_keys(items_);
+    return collected(in.arena());
+}
+
+Value JsonValueReader::read_entries(JsonScanner& in) {
+    items_.clear();
+    while (in.next_element(items_.empty())) {
+        std::array<Value, 2> entry;
+        if (in.peek() == JsonToken::Object) {
+            fields_->read(in, entry.data());
+        }
+        if (entry[0].is_null()) {
+            throw DataError("expected MAP, and found an element that has no key");
+        }
+        items_.insert(items_.end(), entry.begin(), entry.end());
     }
     merge_repeated_keys(items_);
     return collected(in.arena());

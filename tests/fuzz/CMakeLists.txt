@@ -22,4 +22,6 @@ weir_fuzzer(json LINKS weir_formats)
 # One file of app/, so that fuzzing it does not build the whole server.
 weir_fuzzer(properties SOURCES ../../app/properties.cpp LINKS weir_core)
 
+weir_fuzzer(protobuf LINKS weir_formats)
+
 weir_fuzzer(sql LINKS weir_parser)
