@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,11 +34,12 @@ class Broker:
     def is_caught_up(self, application: str, source: str) -> bool:
         return self._topics.ask("caught-up", application, source) == "true"
 
-    def table(self, topic: str) -> set[str]:
-        """Each key with its last committed value."""
+    def table(self, topic: str, as_text: Callable[[bytes], str]) -> set[str]:
+        """Each key, in hexadecimal, with its last committed value."""
         with tempfile.NamedTemporaryFile("r") as file:
             self._topics.ask("save", topic, file.name)
-            return set(file.read().splitlines())
+            pairs = (line.split(" ") for line in file)
+            return {f"{key} {as_text(bytes.fromhex(value))}" for key, value in pairs}
 
     def delete_topics_with(self, part: str) -> None:
         self._topics.ask("delete", part)

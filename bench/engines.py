@@ -8,6 +8,8 @@ from typing import Protocol
 from broker import Broker
 from jvm import running_jvm
 from queries import Query
+from record_formats import register_flights
+from registry import Registry
 from server import running_server
 from usage import KEEP_JIT_THREADS, Usage, measure
 
@@ -42,10 +44,16 @@ class Weir:
     binary: Path
 
     def run(self, run: Run) -> Usage:
+        with Registry() as registry:
+            register_flights(registry)
+            return self._run_with(run, registry.url)
+
+    def _run_with(self, run: Run, registry_url: str) -> Usage:
         source = run.broker.generated(run.query.dataset, run.records)
         settings = {
             "bootstrap.servers": run.broker.address,
             "ksql.service.id": run.id,
+            "ksql.schema.registry.url": registry_url,
             "ksql.streams.auto.offset.reset": "earliest",
             "ksql.streams.processing.guarantee": "exactly_once_v2",
             "ksql.streams.num.stream.threads": THREADS,
@@ -53,7 +61,7 @@ class Weir:
             "ksql.streams.commit.interval.ms": COMMIT_INTERVAL_MS,
         }
         with running_server(self.binary, settings, timeout=3600, parent=run.folder) as server:
-            server.execute(run.query.declare.format(source=source))
+            server.execute(run.query.declare.format(source=source, format=run.query.format))
 
             def work() -> None:
                 select = run.query.select

@@ -10,9 +10,10 @@ from pathlib import Path
 from broker import FOLDER, ROOT
 from engines import Engine, KafkaStreams, Weir
 from jvm import JvmExited
+from queries import QUERIES, TUMBLING
 from server import Rejected, ServerFault
 from serving import WrongAnswer
-from workloads import DEFAULT_WORKLOADS, WORKLOADS, Bench, Result, ResultsDiffer
+from workloads import DEFAULT_WORKLOADS, WORKLOADS, Bench, Result, ResultsDiffer, run_workloads
 
 WEIR = Path(os.environ.get("WEIR_BINARY", ROOT / "build/weir")).resolve()
 ENGINES: dict[str, Engine] = {"weir": Weir(WEIR), "kafka-streams": KafkaStreams()}
@@ -27,7 +28,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with bench.resources:
-            results = [result for name in options.workloads for result in WORKLOADS[name](bench)]
+            results = list(run_workloads(options.workloads, bench))
     except (ResultsDiffer, WrongAnswer, JvmExited, Rejected, ServerFault) as error:
         sys.exit(f"bench: {error}")
     print(as_table(results), file=sys.stderr if options.json else sys.stdout)
@@ -70,7 +71,7 @@ def positive(text: str) -> int:
 
 
 def as_table(results: list[Result]) -> str:
-    layout = "{:10}{:20}{:>12}{:>9}{:>9}{:>9}{:>15}{:>14}".format
+    layout = "{:19}{:20}{:>12}{:>9}{:>9}{:>9}{:>15}{:>14}".format
     titles = ("records", "CPU s", "wall s", "peak MB", "records/CPU s", "broker CPU s")
     lines = [layout("workload", "engine", *titles)]
     for result in results:
@@ -92,6 +93,10 @@ def as_table(results: list[Result]) -> str:
                 f" the records per CPU-second of {peer.engine},"
                 f" in {own.peak_rss_mb / peer.usage.peak_rss_mb:.0%} of its memory"
             )
+    for query in QUERIES:
+        if query != TUMBLING and (own := weir.get(query.name)):
+            ratio = weir[TUMBLING.name].cpu_seconds / own.cpu_seconds
+            lines.append(f"{query.name}: {ratio:.2f} times the records per CPU-second of JSON")
     return "\n".join(lines)
 
 

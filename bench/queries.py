@@ -1,6 +1,6 @@
 """The queries that the engines run from one topic into another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -10,14 +10,16 @@ class Query:
     dataset: str
     """Its generator's name in Topics.java."""
     declare: str
-    """weir's statement over the topic `{source}`."""
+    """weir's statement over the topic `{source}`, in the `{format}`."""
     select: str
+    format: str = "JSON"
+    """Of the values in the source and in the sink. Only weir runs another than JSON."""
 
 
 FLIGHTS = """
 CREATE STREAM flights (scheduled BIGINT, carrier STRING, flight INT, tailnum STRING, origin STRING,
     dest STRING, dep_delay INT, arr_delay INT, distance INT)
-  WITH (KAFKA_TOPIC='{source}', VALUE_FORMAT='JSON', TIMESTAMP='scheduled');
+  WITH (KAFKA_TOPIC='{source}', VALUE_FORMAT='{format}', TIMESTAMP='scheduled');
 """
 
 # The grace period spans the data. Kafka Streams judges lateness after its repartition topic, where
@@ -33,4 +35,8 @@ TUMBLING = Query(
     """,
 )
 
-QUERIES = [TUMBLING]
+QUERIES = [
+    TUMBLING,
+    replace(TUMBLING, name="tumbling-avro", dataset="flights-avro", format="AVRO"),
+    replace(TUMBLING, name="tumbling-protobuf", dataset="flights-protobuf", format="PROTOBUF"),
+]

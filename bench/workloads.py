@@ -7,18 +7,22 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from broker import FOLDER, Broker, running_broker
-from engines import Engine, KafkaStreams, Run
+from engines import Engine, KafkaStreams, Run, Weir
 from jvm import JvmExited
 from queries import QUERIES, TUMBLING, Query
+from record_formats import RESULT_AS_JSON
 from server import running_server
 from serving import PUSH_QUERIES, REGIONS, look_up_keys, push_rows
 from usage import Usage, cpu_seconds, median, peak_rss_mb
 
 HEAPS_MB = [1024, 512, 384, 256, 192, 128, 96]
+
+Entrant = tuple[Query, str, Engine]
+"""A query, and an engine with its name."""
 
 
 class ResultsDiffer(Exception):
@@ -47,8 +51,19 @@ class Bench:
         return self.resources.enter_context(running_broker(self.keep_broker))
 
 
-def compare(query: Query, bench: Bench) -> Iterator[Result]:
-    return _take_turns(query, bench, bench.engines)
+def run_workloads(names: list[str], bench: Bench) -> Iterator[Result]:
+    """The formats of `tumbling` take turns with each other, and always with weir on JSON."""
+    entrants: list[Entrant] = []
+    if TUMBLING.name in names:
+        entrants += [(TUMBLING, name, engine) for name, engine in bench.engines.items()]
+    if others := [query for query in QUERIES if query.name in names and query != TUMBLING]:
+        weir = Weir(bench.weir)
+        wanted: list[Entrant] = [(query, "weir", weir) for query in (TUMBLING, *others)]
+        entrants += [entrant for entrant in wanted if entrant not in entrants]
+    yield from _take_turns(entrants, bench)
+    for name in names:
+        if name in SOLO_WORKLOADS:
+            yield from SOLO_WORKLOADS[name](bench)
 
 
 def startup(bench: Bench) -> Iterator[Result]:
@@ -82,18 +97,18 @@ def heap(bench: Bench) -> Iterator[Result]:
     """Kafka Streams on ever smaller heaps, until it fails."""
     for size in HEAPS_MB:
         try:
-            yield from _take_turns(TUMBLING, bench, {f"kafka-streams-{size}m": KafkaStreams(size)})
+            yield from _take_turns([(TUMBLING, f"kafka-streams-{size}m", KafkaStreams(size))], bench)
         except JvmExited as error:
             print(f"with a heap of {size} MiB, {error}", file=sys.stderr)
             return
 
 
-def _take_turns(query: Query, bench: Bench, engines: dict[str, Engine]) -> Iterator[Result]:
+def _take_turns(entrants: list[Entrant], bench: Bench) -> Iterator[Result]:
     """The engines alternate, so that a busy spell on the machine does not fall on one alone."""
-    usages: dict[str, list[Usage]] = {name: [] for name in engines}
+    usages: list[list[Usage]] = [[] for _ in entrants]
     first_table: set[str] = set()
     for number in range(1, bench.runs + 1):
-        for name, engine in engines.items():
+        for (query, name, engine), runs in zip(entrants, usages, strict=True):
             usage, table = _run_once(query, bench, engine)
             title = f"{query.name} on {name}, run {number}"
             print(f"{title}: {usage.cpu_seconds:.2f} CPU s, {len(table):,} rows", file=sys.stderr)
@@ -104,8 +119,8 @@ def _take_turns(query: Query, bench: Bench, engines: dict[str, Engine]) -> Itera
                     f"  missing: {sorted(first_table - table)[:3]}\n"
                     f"  unexpected: {sorted(table - first_table)[:3]}"
                 )
-            usages[name].append(usage)
-    for name, runs in usages.items():
+            runs.append(usage)
+    for (query, name, _), runs in zip(entrants, usages, strict=True):
         yield Result(query.name, name, bench.records, median(runs))
 
 
@@ -114,16 +129,16 @@ def _run_once(query: Query, bench: Bench, engine: Engine) -> tuple[Usage, set[st
         run = Run(query, bench.records, bench.broker, f"run{uuid.uuid4().hex[:8]}", Path(folder))
         bench.broker.create(run.sink)
         usage = engine.run(run)
-    table = bench.broker.table(run.sink)
+    table = bench.broker.table(run.sink, RESULT_AS_JSON[query.format])
     bench.broker.delete_topics_with(run.id)
     return usage, table
 
 
-WORKLOADS: dict[str, Callable[[Bench], Iterator[Result]]] = {
-    **{query.name: partial(compare, query) for query in QUERIES},
+SOLO_WORKLOADS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "startup": startup,
     "pull": pull,
     "push": push,
     "heap": heap,
 }
+WORKLOADS = [*(query.name for query in QUERIES), *SOLO_WORKLOADS]
 DEFAULT_WORKLOADS = [name for name in WORKLOADS if name != "heap"]

@@ -1,14 +1,14 @@
 package weir.bench;
 
-import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Seeded JSON records with the statistics of New York's flights of 2013, in the order of their
+ * Seeded records with the statistics of New York's flights of 2013, in the order of their
  * actual departure. Each airport is as busy as one of New York's. There are as many airports as it
  * takes to fit the records into a year, and no fewer than 90, so that a small run is the start of
  * the ten million.
@@ -36,9 +36,11 @@ final class FlightGenerator implements Supplier<byte[]> {
     private final PriorityQueue<Departure> pending =
             new PriorityQueue<>(Comparator.comparingLong(Departure::time));
     private final int origins;
+    private final Function<Flight, byte[]> format;
     private long nextDay = Instant.parse("2013-01-01T10:00:00Z").toEpochMilli();
 
-    FlightGenerator(long records) {
+    FlightGenerator(long records, Function<Flight, byte[]> format) {
+        this.format = format;
         origins = (int) Math.max(90, records / (365L * FLIGHTS_A_DAY) + 1);
     }
 
@@ -47,7 +49,7 @@ final class FlightGenerator implements Supplier<byte[]> {
         while (pending.isEmpty() || pending.peek().time() >= nextDay + DELAYS[0] * MINUTE) {
             scheduleDay();
         }
-        return json(pending.poll()).getBytes(StandardCharsets.UTF_8);
+        return format.apply(flight(pending.poll()));
     }
 
     private void scheduleDay() {
@@ -72,18 +74,19 @@ final class FlightGenerator implements Supplier<byte[]> {
         return (int) Math.round(DELAYS[upper - 1] + part * (DELAYS[upper] - DELAYS[upper - 1]));
     }
 
-    private String json(Departure departure) {
+    private Flight flight(Departure departure) {
         boolean arrived = departure.delay() != null && random.nextDouble() >= DIVERTED;
-        String tail = "\"N" + (100 + random.nextInt(900)) + letters(random.nextInt(5), 2) + '"';
-        return "{\"scheduled\":" + departure.scheduled()
-                + ",\"carrier\":\"" + letters(random.nextInt(16), 2)
-                + "\",\"flight\":" + (1 + random.nextInt(2600))
-                + ",\"tailnum\":" + (random.nextDouble() < NO_TAIL_NUMBER ? null : tail)
-                + ",\"origin\":\"" + letters(departure.origin(), 3)
-                + "\",\"dest\":\"" + letters(random.nextInt(105), 3)
-                + "\",\"dep_delay\":" + departure.delay()
-                + ",\"arr_delay\":" + (arrived ? departure.delay() + random.nextInt(-30, 20) : null)
-                + ",\"distance\":" + random.nextInt(100, 1700) + '}';
+        String tail = "N" + (100 + random.nextInt(900)) + letters(random.nextInt(5), 2);
+        return new Flight(
+                departure.scheduled(),
+                letters(random.nextInt(16), 2),
+                1 + random.nextInt(2600),
+                random.nextDouble() < NO_TAIL_NUMBER ? null : tail,
+                letters(departure.origin(), 3),
+                letters(random.nextInt(105), 3),
+                departure.delay(),
+                arrived ? departure.delay() + random.nextInt(-30, 20) : null,
+                random.nextInt(100, 1700));
     }
 
     private static String letters(int number, int length) {

@@ -1,7 +1,6 @@
 package weir.bench;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -30,7 +29,10 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
  */
 public final class Topics {
     private static final Map<String, LongFunction<Supplier<byte[]>>> GENERATORS =
-            Map.of("flights", FlightGenerator::new);
+            Map.of(
+                    "flights", records -> new FlightGenerator(records, Flight::json),
+                    "flights-avro", records -> new FlightGenerator(records, Flight::avro),
+                    "flights-protobuf", records -> new FlightGenerator(records, Flight::protobuf));
 
     private final String broker;
     private final int partitions;
@@ -121,7 +123,7 @@ public final class Topics {
         return true;
     }
 
-    /** Writes each key's last committed value: the key in hexadecimal, a space, the value. */
+    /** Writes each key's last committed value: the key, a space, the value, in hexadecimal. */
     private void save(String topic, Path file)
             throws ExecutionException, InterruptedException, IOException {
         Map<String, Object> config =
@@ -138,7 +140,7 @@ public final class Topics {
                     if (record.value() == null) {
                         table.remove(key);
                     } else {
-                        table.put(key, new String(record.value(), StandardCharsets.UTF_8));
+                        table.put(key, HexFormat.of().formatHex(record.value()));
                     }
                 }
             }
