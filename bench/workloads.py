@@ -12,6 +12,7 @@ from pathlib import Path
 
 from broker import FOLDER, Broker, running_broker
 from engines import Engine, KafkaStreams, Run, Weir
+from footprint import BIG_STATE_RECORDS, keep_big_state, leave_queries_idle
 from jvm import JvmExited
 from queries import QUERIES, TUMBLING, Query
 from record_formats import RESULT_AS_JSON
@@ -93,6 +94,18 @@ def push(bench: Bench) -> Iterator[Result]:
     yield Result("push", "weir", each * PUSH_QUERIES, median(runs))
 
 
+def big_state(bench: Bench) -> Iterator[Result]:
+    """A table of ten times the memory limit. It is run once."""
+    records = max(min(bench.records, BIG_STATE_RECORDS) // 5, 1) * 5
+    usage = keep_big_state(bench.weir, FOLDER, bench.broker, records)
+    yield Result("big-state", "weir", records, usage)
+
+
+def many_queries(bench: Bench) -> Iterator[Result]:
+    """Queries that have state and no input. It is run once."""
+    yield Result("many-queries", "weir", 0, leave_queries_idle(bench.weir, FOLDER, bench.broker))
+
+
 def heap(bench: Bench) -> Iterator[Result]:
     """Kafka Streams on ever smaller heaps, until it fails."""
     for size in HEAPS_MB:
@@ -138,6 +151,8 @@ SOLO_WORKLOADS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "startup": startup,
     "pull": pull,
     "push": push,
+    "big-state": big_state,
+    "many-queries": many_queries,
     "heap": heap,
 }
 WORKLOADS = [*(query.name for query in QUERIES), *SOLO_WORKLOADS]

@@ -7,7 +7,8 @@ namespace {
 
 constexpr size_t smallest_block = 256;
 constexpr size_t largest_block = size_t{128} * 1024;
-constexpr size_t kept_bytes = size_t{512} * 1024;
+/// Each of thousands of idle tasks has several arenas, and the allocator reuses blocks as quickly.
+constexpr size_t kept_bytes = size_t{2} * 1024;
 
 }  // namespace
 

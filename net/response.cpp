@@ -56,6 +56,7 @@ void Response::append(Output output) {
         }
         body.data += output.body.data;
     }
+    claim_.set(body.data.size());
     pending_.state = output.state;
     if (!std::exchange(announced_, true)) {
         on_output_();
@@ -63,7 +64,7 @@ void Response::append(Output output) {
 }
 
 bool Response::is_full() const {
-    return pending_.body.data.size() >= capacity;
+    return pending_.body.data.size() >= capacity || claim_.is_too_large();
 }
 
 bool Response::has_room(const std::function<void()>& wake) {
@@ -88,6 +89,7 @@ bool Response::is_closed() const {
 Response::Output Response::take() {
     std::unique_lock lock(mutex_);
     Output output = std::exchange(pending_, {.state = pending_.state});
+    claim_.set(0);
     announced_ = false;
     const std::function<void()> wake = std::exchange(on_room_, nullptr);
     lock.unlock();

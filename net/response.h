@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/memory_budget.h"
 #include "net/request.h"
 
 namespace weir::net {
@@ -76,6 +77,7 @@ private:
     std::function<void()> on_output_;
     std::function<void()> on_room_;
     Output pending_;
+    MemoryClaim claim_{MemoryUse::Responses};
     bool begun_ = false;
     bool announced_ = false;
     bool closed_ = false;

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "parser/lexer.h"
+#include "parser/statement_length.h"
 
 namespace weir {
 namespace {
@@ -69,6 +70,7 @@ std::string substitute_quoted(std::string_view quoted, const Variables& variable
         } else if (const auto* value =
                        length > 0 ? value_of(variables, rest.substr(0, length)) : nullptr) {
             out += *value;
+            check_statement_length(out.size());
             rest.remove_prefix(length);
         } else {
             out += rest.front();
@@ -123,6 +125,7 @@ std::string substitute_variables(std::string_view statement, const Variables& va
             out += quoted ? substitute_quoted(token.text, variables)
                           : substitute_bare(token, variables);
             copied = token.span.offset + token.span.length;
+            check_statement_length(out.size());
         }
     }
     return out.append(statement.substr(copied));

@@ -42,6 +42,7 @@ bool Aggregation::work(Arena& arena) {
 
 void Aggregation::flush(Arena& /*arena*/) {
     drain();
+    results_.shrink_to_fit();
     note_ = times_.save();
 }
 

@@ -38,7 +38,7 @@ public:
         }
         emit(arena);
         const size_t half = options_.cache_bytes / 2;
-        if (young_->bytes() > half || old_->bytes() > 2 * half) {
+        if (young_->exceeds(half) || old_->exceeds(2 * half)) {
             drain(*old_);
             std::swap(young_, old_);
         }
@@ -92,6 +92,8 @@ private:
     void drain() override {
         drain(*old_);
         drain(*young_);
+        old_->shrink();
+        young_->shrink();
     }
 
     void drain(GroupTable& half) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/log.h"
+#include "core/memory_budget.h"
 #include "runtime/placement.h"
 #include "runtime/pull.h"
 #include "runtime/settings.h"
@@ -17,7 +18,10 @@ bool is_transactional(const Settings& settings) {
 
 size_t count_workers(const Settings& settings) {
     const auto wanted = static_cast<size_t>(settings.number(setting::threads));
-    return wanted != 0 ? wanted : std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 8);
+    // Each has clients and pages of its own.
+    const size_t affordable = std::min<size_t>(memory_limit() / (size_t{64} << 20U), 8);
+    return wanted != 0 ? wanted
+                       : std::clamp<size_t>(std::thread::hardware_concurrency(), 1, affordable);
 }
 
 std::vector<TopicPartition> partitions_read_by(const plan::Step& input) {

@@ -57,12 +57,14 @@ private:
                    records.begin();
         }
         written_at_ = record.timestamp;
-        decoded_.clear();
-        exchange::read_record(record.value.value_or(""), shape_, arena, decoded_, marks_);
-        for (const Change& change : decoded_) {
+        // One for each worker, and not for each of its many inputs.
+        thread_local std::vector<Change> decoded;
+        decoded.clear();
+        exchange::read_record(record.value.value_or(""), shape_, arena, decoded, marks_);
+        for (const Change& change : decoded) {
             add(change, record.offset);
         }
-        if (decoded_.empty()) {
+        if (decoded.empty()) {
             apply_marks();
         }
         return 1;
@@ -91,7 +93,6 @@ private:
     /// When each lane wrote its last mark, and when the decoded record was written.
     std::vector<int64_t> reported_at_;
     int64_t written_at_ = 0;
-    std::vector<Change> decoded_;
     exchange::Marks marks_;
 };
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "broker/broker.h"
+#include "runtime/fetch_seats.h"
 
 namespace weir {
 
@@ -18,13 +19,28 @@ class Subscription;
 /// end.
 class Feeds {
 public:
-    Feeds(Broker& broker, std::function<void()> wake) : broker_(broker), wake_(std::move(wake)) {}
+    /// The workers share the memory for fetching equally.
+    Feeds(Broker& broker, std::function<void()> wake, size_t workers = 1);
+
+    /// Call it after each round of the tasks, and every few milliseconds while it `is_contended`.
+    void rotate();
+    /// Some partition waits for its turn to catch up.
+    bool is_contended() const { return seats_.is_contended(); }
 
 private:
     friend class Subscription;
 
     struct Feed {
-        size_t reader = 0;
+        Feed(FetchSeats& seats, size_t reader_index)
+            : reader(reader_index), ticket(seats, [this] { close(); }) {}
+
+        /// The next read opens it again at `position`, once it has a seat.
+        void close();
+
+        size_t reader;
+        FetchSeats::Ticket ticket;
+        /// What it may still read with no seat, since it was at its end a moment ago.
+        int spare_batches = 0;
         std::unique_ptr<Cursor> cursor;
         Offset position{};
         bool at_end = false;
@@ -35,11 +51,12 @@ private:
     void detach(Subscription& subscription);
     void pull(Subscription& subscription);
     void merge(const TopicPartition& where, Feed& feed);
-    void open(const TopicPartition& where, Feed& feed, Offset from);
+    void open(const TopicPartition& where, Feed& feed);
 
     Broker& broker_;
     std::function<void()> wake_;
     std::vector<std::unique_ptr<Reader>> readers_;
+    FetchSeats seats_;
     std::map<TopicPartition, std::list<Feed>> feeds_;
 };
 
@@ -58,6 +75,8 @@ public:
     /// Null if nothing has arrived. A batch may start with records that were given before.
     /// Throws InputLost or Unavailable.
     std::shared_ptr<const RecordBatch> next();
+    /// Whether `next` has a batch. Throws as it does.
+    bool has_next();
 
 private:
     friend class Feeds;

@@ -104,6 +104,8 @@ public:
         task_.count_late(late_);
     }
 
+    void flush(Arena& /*arena*/) override { results_.shrink_to_fit(); }
+
 private:
     bool enter(Change& change, int64_t start) const {
         change.window_start = start;

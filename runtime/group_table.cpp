@@ -119,6 +119,12 @@ void GroupTable::apply(Group& group, const Change& change) {
     }
 }
 
+bool GroupTable::exceeds(size_t most_bytes) {
+    const size_t held = bytes();
+    claim_.set(held);
+    return held > most_bytes || claim_.is_too_large();
+}
+
 size_t GroupTable::bytes() {
     // A sample of the groups, taken now and then, keeps the cost for each row near nothing.
     constexpr size_t samples = 64;
@@ -138,7 +144,7 @@ void GroupTable::clear() {
     for (Group* group : groups_) {
         accumulators_.destroy(group->states());
     }
-    // As many slots as these groups needed, so that an idle table is small and quick to clear.
+    // As many slots as these groups needed, so that a small table is quick to clear.
     const size_t slots = std::max(std::bit_ceil(groups_.size() * 4 / 3), fewest_slots);
     if (slots == slots_.size()) {
         std::ranges::fill(slots_, Slot());
@@ -148,6 +154,16 @@ void GroupTable::clear() {
     groups_.clear();
     memory_.reset();
     heap_bytes_ = 0;
+    claim_.set(0);
+}
+
+void GroupTable::shrink() {
+    clear();
+    slots_ = std::vector<Slot>(fewest_slots);
+    groups_.shrink_to_fit();
+    pending_ = std::vector<PendingKey>();
+    keys_.clear();
+    keys_.shrink_to_fit();
 }
 
 }  // namespace weir

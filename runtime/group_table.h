@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/memory_budget.h"
 #include "runtime/accumulators.h"
 #include "runtime/change.h"
 
@@ -44,9 +45,12 @@ public:
     std::span<Group* const> groups() const { return groups_; }
     /// Lives until `clear`.
     Arena& memory() { return memory_; }
-    /// An estimate, with what the states hold on the heap.
-    size_t bytes();
+    /// Whether it holds more than that, or more than the server's caches have room for.
+    bool exceeds(size_t most_bytes);
+    /// It keeps room for as many groups.
     void clear();
+    /// As `clear`, but it keeps nothing, since the next rows may be long in coming.
+    void shrink();
 
 private:
     struct Slot {
@@ -64,6 +68,8 @@ private:
     Slot& slot_for(BytesView key, size_t hash);
     Group& find(BytesView key, size_t hash);
     void grow();
+    /// An estimate, with what the states hold on the heap.
+    size_t bytes();
 
     Accumulators& accumulators_;
     size_t key_width_;
@@ -74,6 +80,7 @@ private:
     Arena memory_;
     Bytes keys_;
     std::vector<PendingKey> pending_;
+    MemoryClaim claim_{MemoryUse::Caches};
     size_t heap_bytes_ = 0;
     size_t unmeasured_rows_ = 0;
 };

@@ -30,6 +30,12 @@ public:
     /// the changes that were taken.
     bool fill();
 
+    /// Whether `fill` would get anywhere.
+    bool has_news() {
+        return taken_ == changes_.size() &&
+               (!records_.empty() || (!is_finished() && subscription_.has_next()));
+    }
+
     /// Frees a chunk's memory once all its changes are taken, which ends their life.
     void release();
 

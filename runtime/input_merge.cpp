@@ -43,8 +43,9 @@ bool InputMerge::pump(Arena& arena) {
     }
     for (const Source& source : sources_) {
         if (const size_t count = source.input->ready().size(); count != 0) {
-            source.entry->push(source.input->take(count), arena);
+            source.entry->push(source.input->take(std::min(count, most_pushed_)), arena);
             arena.reset();
+            moved = true;
         }
     }
     return moved;
@@ -65,7 +66,8 @@ bool InputMerge::pump_in_order(Arena& arena) {
             return moved;
         }
         const Source& source = sources_[index];
-        const Changes ready = source.input->ready();
+        Changes ready = source.input->ready();
+        ready = ready.first(std::min(ready.size(), most_pushed_));
         const auto end = std::ranges::find_if(ready, [&](const Change& change) {
             return Rank{change.timestamp, std::get<1>(first), index} > second;
         });
@@ -75,6 +77,17 @@ bool InputMerge::pump_in_order(Arena& arena) {
         if (empties) {
             return true;
         }
+    }
+}
+
+bool InputMerge::has_news() {
+    return std::ranges::any_of(sources_,
+                               [](const Source& source) { return source.input->has_news(); });
+}
+
+void InputMerge::release() {
+    for (const Source& source : sources_) {
+        source.input->release();
     }
 }
 

@@ -28,6 +28,13 @@ public:
     /// Pushes about one chunk from each input. False if it got nowhere.
     bool pump(Arena& arena);
 
+    /// Whether `pump` would find anything that the last call did not. Throws as it does.
+    bool has_news();
+    /// Frees the memory of the changes that were taken, which ends their life.
+    void release();
+    /// For a task that makes many changes of each: `pump` pushes no more than these at once.
+    void limit_push(size_t changes) { most_pushed_ = changes; }
+
     /// The broker holds records that the task could take now.
     bool is_behind() const;
 
@@ -41,6 +48,7 @@ private:
 
     size_t lanes_;
     std::vector<Source> sources_;
+    size_t most_pushed_ = SIZE_MAX;
     bool is_ordered_ = false;
     bool is_waiting_ = false;
 };

@@ -70,7 +70,8 @@ public:
     void send() {
         if (!results_.empty()) {
             next_.push(results_, arena_);
-            results_.clear();
+            // Thousands of idle tasks must not each keep room for a batch.
+            results_ = std::vector<Change>();
         }
         arena_.reset();
     }

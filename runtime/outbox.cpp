@@ -1,5 +1,6 @@
 #include <map>
 
+#include "core/memory_budget.h"
 #include "core/text.h"
 #include "core/value_codec.h"
 #include "formats/format.h"
@@ -49,7 +50,7 @@ public:
             return;
         }
         combiner_->apply_all(changes);
-        if (combiner_->bytes() > options_.cache_bytes) {
+        if (combiner_->exceeds(options_.cache_bytes)) {
             drain();
         }
     }
@@ -57,13 +58,14 @@ public:
     void flush(Arena& /*arena*/) override {
         if (combiner_) {
             drain();
+            combiner_->shrink();
         }
         for (size_t partition = 0; partition < records_.size(); ++partition) {
             for (const auto& [lane, mark] : marks_) {
                 exchange::put_mark(record_for(partition), lane, mark);
             }
-            send(partition);
         }
+        send_all();
         marks_.clear();
     }
 
@@ -104,15 +106,31 @@ private:
             return;
         }
         Bytes& record = record_for(partition);
+        unsent_bytes_ -= record.size();
         exchange::put_change(record, change, shape_);
         if (record.size() >= record_bytes) {
             send(partition);
         }
+        unsent_bytes_ += record.size();
+        claim_.set(unsent_bytes_);
+        if (claim_.is_too_large()) {
+            send_all();
+        }
+    }
+
+    void send_all() {
+        for (size_t partition = 0; partition < records_.size(); ++partition) {
+            send(partition);
+            records_[partition].shrink_to_fit();
+        }
+        unsent_bytes_ = 0;
+        claim_.set(0);
     }
 
     Bytes& record_for(size_t partition) {
         if (records_[partition].empty()) {
             exchange::start_record(records_[partition]);
+            unsent_bytes_ += records_[partition].size();
         }
         return records_[partition];
     }
@@ -142,6 +160,8 @@ private:
     int32_t sender_ = 0;
     /// The record that is being filled for each partition.
     std::vector<Bytes> records_;
+    size_t unsent_bytes_ = 0;
+    MemoryClaim claim_{MemoryUse::Caches};
     std::map<int32_t, LaneMark> marks_;
     Bytes key_;
 };

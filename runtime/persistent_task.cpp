@@ -108,7 +108,16 @@ bool PersistentTask::advance(Arena& arena) {
     if (!is_dirty() && !is_behind()) {
         report_recovery();
     }
+    is_resting_ = !worked && !is_dirty() && !is_behind() && !is_held_back_;
+    if (is_resting_) {
+        inputs_.release();
+    }
     return worked;
+}
+
+bool PersistentTask::has_news() {
+    return !run().is_paused &&
+           ((outbox_ != nullptr && restarts_ != run().restarts) || inputs_.has_news());
 }
 
 bool PersistentTask::step_in_pace(Arena& arena) {

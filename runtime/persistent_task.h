@@ -42,6 +42,10 @@ public:
 
     /// As `step`, unless the query is paused.
     bool advance(Arena& arena);
+    /// It has committed all that it had, so only new input or the clock can give it work.
+    bool is_resting() const { return is_resting_; }
+    /// For a task at rest. Much cheaper than `advance`.
+    bool has_news();
     /// It let another task go first, and nothing will wake its worker when that has.
     bool is_held_back() const { return is_held_back_ && !run().is_paused; }
 
@@ -68,6 +72,7 @@ private:
     Outbox* outbox_;
     Pacer* pacer_;
     bool is_held_back_ = false;
+    bool is_resting_ = false;
     /// Where the checkpoint keeps the position of each of the inputs.
     std::vector<Position*> positions_;
     /// Those of the query's restarts after which it has told the next stage where it stands.

@@ -25,12 +25,22 @@ void RecordBuffer::add(Partition partition, Record record) {
         record.headers = headers;
     }
     partitions_[number(partition)].push_back(record);
-    if (++count_ >= most_records || memory_.used() >= most_bytes) {
+    claim_.set(memory_.used() + (++count_ * sizeof(Record)));
+    if (claim_.is_too_large()) {
         send();
+    } else if (count_ >= most_records || memory_.used() >= most_bytes) {
+        write();
     }
 }
 
 void RecordBuffer::send() {
+    write();
+    for (std::vector<Record>& records : partitions_) {
+        records.shrink_to_fit();
+    }
+}
+
+void RecordBuffer::write() {
     for (size_t i = 0; i < partitions_.size(); ++i) {
         if (!partitions_[i].empty()) {
             where_.partition = Partition{static_cast<int32_t>(i)};
@@ -40,6 +50,7 @@ void RecordBuffer::send() {
     }
     memory_.reset();
     count_ = 0;
+    claim_.set(0);
 }
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 
 #include "broker/broker.h"
 #include "core/arena.h"
+#include "core/memory_budget.h"
 
 namespace weir {
 
@@ -16,14 +17,18 @@ public:
 
     /// Copies the record, and sends what has gathered if that is enough.
     void add(Partition partition, Record record);
+    /// Sends the rest, and frees its memory.
     void send();
 
 private:
+    void write();
+
     Writer& writer_;
     TopicPartition where_;
     std::vector<std::vector<Record>> partitions_;
     Arena memory_;
     size_t count_ = 0;
+    MemoryClaim claim_{MemoryUse::Caches};
 };
 
 }  // namespace weir

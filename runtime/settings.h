@@ -8,7 +8,8 @@ inline const Setting threads(
     SettingKind::Number,
     {.name = "ksql.streams.num.stream.threads",
      .fallback = "0",
-     .help = "The workers that run all queries. 0 means one for each core, up to eight. Set for a "
+     .help = "The workers that run all queries. 0 means one for each core, up to eight, and at "
+             "most one for each 64 MiB of `weir.memory.limit`. Set for a "
              "query, it is the most workers that the query uses.",
      .scope = SettingScope::Query,
      .maximum = 1024});

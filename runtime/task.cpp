@@ -1,10 +1,23 @@
 #include "runtime/task.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "runtime/settings.h"
 
 namespace weir {
+namespace {
+
+int64_t windows_per_row(const plan::Step& step, const Stage& stage) {
+    const auto* group_by = std::get_if<plan::GroupBy>(&step.action);
+    if (group_by != nullptr && group_by->window.kind == plan::WindowKind::Hopping) {
+        return group_by->window.size / group_by->window.advance;
+    }
+    const bool is_leaf = step.inputs.empty() || std::ranges::count(stage.inputs, &step) != 0;
+    return is_leaf ? 1 : windows_per_row(step.inputs.front(), stage);
+}
+
+}  // namespace
 
 Task::Task(const Settings& settings, const Clock& clock, QueryCounters& counters, size_t lanes)
     : inputs_(lanes),
@@ -23,6 +36,10 @@ void Task::wire(const Stage& stage, Operator& output, size_t cache_bytes) {
             wiring.watermarks[source.step] = watermark;
         }
     }
+    // No commit can come within a push, so one must not make more dirty state than a commit takes.
+    constexpr int64_t windows_in_a_push = 16'384;
+    inputs_.limit_push(
+        std::max<int64_t>(windows_in_a_push / windows_per_row(*stage.top, stage), 1));
     pipeline_.emplace(stage, std::move(wiring));
     for (InputMerge::Source& source : inputs_.sources()) {
         source.entry = &pipeline_->entry(*source.step);

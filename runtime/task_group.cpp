@@ -11,6 +11,8 @@ namespace {
 
 using std::chrono::milliseconds;
 
+/// Less than the worker's longest sleep, so that each of those ends in a tick.
+constexpr milliseconds tick(150);
 constexpr size_t most_dirty_bytes = size_t{8} * 1024 * 1024;
 
 }  // namespace
@@ -72,40 +74,63 @@ bool TaskGroup::is_any_held_back() const {
 
 bool TaskGroup::advance() {
     bool worked = false;
+    const auto now = SteadyClock::now();
+    const bool is_tick = now >= tick_at_;
     const bool succeeded = guard([&] {
-        for (const auto& task : tasks_) {
-            running_ = &task->run();
-            worked = task->advance(arena_) || worked;
+        for (size_t left = tasks_.size(); left > 0; --left) {
+            turn_ = turn_ < tasks_.size() ? turn_ : 0;
+            PersistentTask& task = *tasks_[turn_++];
+            running_ = &task.run();
+            if (task.is_resting() && !is_tick && !task.has_news()) {
+                continue;
+            }
+            dirty_bytes_ -= task.dirty_bytes();
+            worked = task.advance(arena_) || worked;
+            dirty_bytes_ += task.dirty_bytes();
+            dirty_claim_.set(dirty_bytes_);
+            if (worked && is_memory_full()) {
+                return;
+            }
         }
+        tick_at_ = is_tick ? now + tick : tick_at_;
     });
     return worked || !succeeded;
+}
+
+bool TaskGroup::is_memory_full() const {
+    return dirty_bytes_ >= most_dirty_bytes || dirty_claim_.is_too_large() ||
+           is_exhausted(MemoryUse::Writing);
 }
 
 SteadyClock::time_point TaskGroup::commit_due() const {
     // A later stage is fed by commits, so it would never look behind by itself.
     std::vector<const QueryRun*> behind;
-    size_t dirty_bytes = 0;
+    std::vector<const PersistentTask*> dirty;
     for (const auto& task : tasks_) {
+        if (task->is_resting()) {
+            continue;
+        }
+        if (task->is_dirty()) {
+            dirty.push_back(task.get());
+        }
         if (task->is_behind() && !task->run().is_paused) {
             behind.push_back(&task->run());
         }
-        dirty_bytes += task->is_dirty() ? task->dirty_bytes() : 0;
     }
-    if (dirty_bytes >= most_dirty_bytes) {
+    if (!dirty.empty() && is_memory_full()) {
         return committed_at_;
     }
+    std::ranges::sort(behind);
     auto due = SteadyClock::time_point::max();
-    for (const auto& task : tasks_) {
-        if (task->is_dirty()) {
-            const bool is_catching_up = std::ranges::find(behind, &task->run()) != behind.end();
-            milliseconds interval = task->commit_interval(is_catching_up);
-            // A query's own interval must not outlast the transaction.
-            interval = std::min(interval, board_.transaction_timeout / 3);
-            if (board_.syncs > 0) {
-                interval = std::min(interval, milliseconds(is_catching_up ? 1000 : 0));
-            }
-            due = std::min(due, committed_at_ + interval);
+    for (const PersistentTask* task : dirty) {
+        const bool is_catching_up = std::ranges::binary_search(behind, &task->run());
+        milliseconds interval = task->commit_interval(is_catching_up);
+        // A query's own interval must not outlast the transaction.
+        interval = std::min(interval, board_.transaction_timeout / 3);
+        if (board_.syncs > 0) {
+            interval = std::min(interval, milliseconds(is_catching_up ? 1000 : 0));
         }
+        due = std::min(due, committed_at_ + interval);
     }
     return due;
 }
@@ -121,6 +146,8 @@ void TaskGroup::commit() {
         guard([&] { commit_dirty(dirty); });
         committed_at_ = SteadyClock::now();
     }
+    dirty_bytes_ = 0;
+    dirty_claim_.set(0);
 }
 
 void TaskGroup::commit_dirty(const std::vector<PersistentTask*>& dirty) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/memory_budget.h"
 #include "runtime/persistent_task.h"
 
 namespace weir {
@@ -27,13 +28,15 @@ public:
 
     bool is_empty() const { return tasks_.empty(); }
     bool is_any_held_back() const;
-    /// Gives each task a turn. False if none had anything to do.
+    /// Gives each task a turn, or stops early if memory calls for a commit. False if none had
+    /// anything to do.
     bool advance();
 
     SteadyClock::time_point commit_due() const;
     void commit();
 
 private:
+    bool is_memory_full() const;
     void commit_dirty(const std::vector<PersistentTask*>& dirty);
     std::shared_ptr<Outbox> outbox_for(QueryRun& run, size_t stage);
     /// Runs the action, and deals with its failure. False if it failed.
@@ -49,6 +52,12 @@ private:
     /// The query whose code is running, which an error is then laid to.
     QueryRun* running_ = nullptr;
     Arena arena_;
+    /// The task that goes next.
+    size_t turn_ = 0;
+    /// When the tasks at rest next look at the clock.
+    SteadyClock::time_point tick_at_;
+    size_t dirty_bytes_ = 0;
+    MemoryClaim dirty_claim_{MemoryUse::Dirty};
     SteadyClock::time_point committed_at_;
 };
 

@@ -46,14 +46,23 @@ StateStore& TransientStores::open(const std::string& name) {
     return *(stores_[local] = database_.open_store(local));
 }
 
-void TransientStores::spill() {
-    constexpr size_t most_bytes = size_t{2} * 1024 * 1024;
+void TransientStores::spill(bool is_flushed) {
+    const size_t most_bytes = is_flushed ? size_t{8} << 10U : size_t{2} << 20U;
+    size_t bytes = 0;
     for (const auto& [name, store] : stores_) {
-        if (store->dirty_bytes() > most_bytes) {
-            const StoreCommit commit{.store = store.get()};
-            database_.commit({&commit, 1});
-        }
+        bytes += store->dirty_bytes();
     }
+    claim_.set(bytes);
+    if (bytes < most_bytes && !claim_.is_too_large()) {
+        return;
+    }
+    std::vector<StoreCommit> commits;
+    commits.reserve(stores_.size());
+    for (const auto& [name, store] : stores_) {
+        commits.push_back({.store = store.get()});
+    }
+    database_.commit(commits);
+    claim_.set(0);
 }
 
 TransientTask::TransientTask(std::shared_ptr<TransientRun> run, Board& board, Feeds& feeds,
@@ -108,12 +117,10 @@ bool TransientTask::advance(Arena& arena) {
         is_dirty_ = false;
         flushed_at_ = SteadyClock::now();
     }
-    spill();
+    spill(!is_dirty());
     if (!has_work()) {
         // There may be thousands of these tasks, and only one runs at a time.
-        for (const InputMerge::Source& source : inputs_.sources()) {
-            source.input->release();
-        }
+        inputs_.release();
     }
     if (delivery_.is_at_limit()) {
         run_->finish(QueryEnd::LimitReached, "");

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/memory_budget.h"
 #include "runtime/board.h"
 #include "runtime/outputs.h"
 #include "runtime/task.h"
@@ -41,8 +42,9 @@ public:
     TransientStores& operator=(const TransientStores&) = delete;
 
     StateStore& open(const std::string& name);
-    /// Moves their writes from memory to disk, if they are many.
-    void spill();
+    /// Moves their writes from memory to disk, if they are many. At a flush fewer are enough, since
+    /// the query may be idle from then on.
+    void spill(bool is_flushed);
 
 protected:
     std::shared_ptr<TransientRun> run_;
@@ -51,6 +53,7 @@ protected:
 private:
     StateDatabase& database_;
     std::map<std::string, std::unique_ptr<CachedStore>> stores_;
+    MemoryClaim claim_{MemoryUse::Dirty};
 };
 
 /// All of a transient query: one task that reads every partition, and so repartitions nothing.

@@ -9,7 +9,7 @@ namespace weir {
 
 Worker::Worker(Board& board)
     : board_(board),
-      feeds_(board.broker, wake_),
+      feeds_(board.broker, wake_, board.workers),
       tasks_(board, feeds_),
       thread_([this] { run(); }) {
     pthread_setname_np(thread_.native_handle(), "weir-worker");
@@ -41,6 +41,7 @@ void Worker::run() {
     while (!is_stopping_) {
         bool worked = tasks_.advance();
         worked = advance_transient_tasks() || worked;
+        feeds_.rotate();
         if (SteadyClock::now() >= tasks_.commit_due()) {
             tasks_.commit();
         } else if (!worked) {
@@ -72,7 +73,8 @@ bool Worker::advance_transient_tasks() {
 
 SteadyClock::time_point Worker::next_deadline() const {
     // Tasks look at the clock, for idle partitions, or at the pace of the others.
-    const std::chrono::milliseconds tick(tasks_.is_any_held_back() ? 5 : 200);
+    const std::chrono::milliseconds tick(tasks_.is_any_held_back() || feeds_.is_contended() ? 5
+                                                                                            : 200);
     const bool is_idle = tasks_.is_empty() && transient_tasks_.empty();
     auto deadline = SteadyClock::now() + (is_idle ? std::chrono::hours(1) : tick);
     for (const auto& task : transient_tasks_) {

@@ -64,7 +64,9 @@ std::string node_name(const Settings& settings) {
     }
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
-    const uint64_t hash = stable_hash(concat(host.data(), ":", log_folder(settings)));
+    // Only one server at a time can hold that folder, so two never get the same name.
+    const std::string folder = std::filesystem::absolute(state_folder(settings)).lexically_normal();
+    const uint64_t hash = stable_hash(concat(host.data(), ":", folder));
     std::array<char, 16> digits{};
     return {digits.data(), std::to_chars(digits.begin(), digits.end(), hash, 16).ptr};
 }

@@ -7,6 +7,8 @@
 #include "broker/read_range.h"
 #include "broker/settings.h"
 #include "core/log.h"
+#include "core/memory_budget.h"
+#include "core/memory_limit.h"
 #include "server/descriptions.h"
 #include "server/headless.h"
 #include "server/hidden_topics.h"
@@ -20,7 +22,6 @@
 #include "server/termination.h"
 #include "server/version.h"
 #include "state/open.h"
-#include "state/settings.h"
 
 namespace weir {
 namespace {
@@ -49,9 +50,8 @@ public:
           queries_file_(read_queries_file(settings_)),
           name_(node_name(settings_)),
           broker_(open_broker(settings_, log_folder(settings_), system_clock())),
-          state_(open_state_database(
-              state_folder(settings_),
-              {.memory_bytes = static_cast<size_t>(settings_.number(setting::state_memory))})),
+          state_(open_state_database(state_folder(settings_),
+                                     {.memory_bytes = memory_share(MemoryUse::State)})),
           writer_(*broker_, *options.record_clock),
           not_ready_(concat("it is starting, on ", broker_->name(), ".")) {}
 
@@ -72,7 +72,7 @@ public:
         ready_ = true;
         logging::info("service ", settings_.text(setting::service_id), " runs ",
                       catalog().queries().size(), " queries on ", broker_->name(), ", as node ",
-                      name_);
+                      name_, ", within ", memory_limit() >> 20U, " MiB of memory");
     }
 
     void stop() override {
@@ -304,6 +304,7 @@ private:
 std::unique_ptr<Server> open_server(const Settings& settings, const ServerOptions& options) {
     // A malformed pattern is refused now, and not at the first SHOW TOPICS.
     hidden_topic_test(settings);
+    set_memory_limit(chosen_memory_limit(settings, available_memory()));
     return std::make_unique<LocalServer>(settings, options);
 }
 

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "core/utf8.h"
 #include "parser/parser.h"
+#include "parser/statement_length.h"
 #include "server/settings.h"
 
 namespace weir {
@@ -82,8 +83,13 @@ PreparedRequest prepare_request(const rest::SqlRequest& request, const Settings&
         script.statements.push_back(script.unfinished);
     }
     for (const Span origin : script.statements) {
-        std::string text(text_of(request.sql, origin));
+        // An error repeats its statement, so of one that is too long it gets only the start.
+        constexpr size_t shown_bytes = 200;
+        std::string text(
+            text_of(request.sql, origin)
+                .substr(0, origin.length > max_statement_bytes ? shown_bytes : SIZE_MAX));
         try {
+            check_statement_length(origin.length);
             if (session->settings.flag(setting::variable_substitution)) {
                 text = substitute_variables(text, session->variables);
             }

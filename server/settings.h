@@ -32,7 +32,7 @@ inline const Setting node_id(
     {.name = "weir.node.id",
      .help = "This server's name among those of its service: letters, digits, `.`, `_` and `-`. It "
              "must be unique, and the same after a restart. The default is made from the host's "
-             "name and the data folder's path."});
+             "name and the state folder's path."});
 
 inline const Setting queries_file(
     SettingKind::Text,
@@ -73,9 +73,11 @@ inline const Setting max_persistent_queries(
                           .help = "The most persistent queries that may exist at once."});
 
 inline const Setting max_push_queries(
-    SettingKind::Number, {.name = "ksql.max.concurrent.push.queries",
-                          .fallback = "2147483647",
-                          .help = "The most push queries that this server runs at once."});
+    SettingKind::Number,
+    {.name = "ksql.max.concurrent.push.queries",
+     .fallback = "10000",
+     .help = "The most push queries that this server runs at once. Unless it is set, it is also at "
+             "most four for each MiB of `weir.memory.limit`."});
 
 inline const Setting variable_substitution(
     SettingKind::Flag, {.name = "ksql.variable.substitution.enable",

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <set>
 
+#include "core/memory_budget.h"
 #include "core/text.h"
 #include "runtime/settings.h"
 #include "server/descriptions.h"
@@ -83,7 +84,11 @@ void TransientQueries::run(const TransientQuery& query, const PreparedStatement&
 
 void TransientQueries::check_push_limit() {
     forget_ended();
-    const int64_t limit = settings_.number(setting::max_push_queries);
+    int64_t limit = settings_.number(setting::max_push_queries);
+    if (!settings_.is_set(setting::max_push_queries)) {
+        constexpr size_t bytes_for_each = size_t{256} << 10U;
+        limit = std::min(limit, static_cast<int64_t>(memory_limit() / bytes_for_each));
+    }
     const auto pushes = [](const auto& entry) { return entry.second.plan.kind == Kind::Push; };
     if (std::ranges::count_if(running_, pushes) >= limit) {
         throw rest::StatementError(rest::ErrorCode::TooManyPushQueries,

@@ -10,7 +10,8 @@
 namespace weir {
 
 struct StateOptions {
-    /// What memtables, the block cache and the stores' caches of clean entries share.
+    /// The most that memtables, the block cache and the stores' caches of clean entries share. They
+    /// start with less, and grow with the state on disk.
     size_t memory_bytes = size_t{32} << 20U;
     /// The longest that a commit stays in memory alone, and so the most that a crash must replay.
     int64_t flush_delay_ms = 10'000;

@@ -31,6 +31,11 @@ rocksdb::CompressionType cheap_compression() {
     return has_lz4 ? rocksdb::kLZ4Compression : rocksdb::kNoCompression;
 }
 
+/// One memtable fills while another is flushed, which leaves a third to the block cache.
+size_t memtable_bytes(size_t memory_bytes) {
+    return std::min(memory_bytes / 3, size_t{64} << 20U);
+}
+
 rocksdb::BlockBasedTableOptions table_options(std::shared_ptr<rocksdb::Cache> cache) {
     rocksdb::BlockBasedTableOptions table;
     table.block_cache = std::move(cache);
@@ -63,8 +68,7 @@ rocksdb::Options rocks_options(size_t memory_bytes) {
 
     rocksdb::Options options;
     options.create_if_missing = true;
-    // One memtable fills while another is flushed, which leaves a third to the block cache.
-    options.write_buffer_size = std::min(memory_bytes / 3, size_t{128} << 20U);
+    options.write_buffer_size = memtable_bytes(memory_bytes);
     options.write_buffer_manager =
         std::make_shared<rocksdb::WriteBufferManager>(memory_bytes / 3 * 2, cache);
     options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table_options(cache)));
@@ -84,6 +88,14 @@ rocksdb::Options rocks_options(size_t memory_bytes) {
     options.stats_dump_period_sec = 0;
     options.stats_persist_period_sec = 0;
     return options;
+}
+
+rocksdb::Status resize_rocks(rocksdb::DB& database, size_t memory_bytes) {
+    const rocksdb::Options options = database.GetOptions();
+    options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>()->block_cache->SetCapacity(
+        memory_bytes);
+    options.write_buffer_manager->SetBufferSize(memory_bytes / 3 * 2);
+    return database.SetOptions({{"write_buffer_size", concat(memtable_bytes(memory_bytes))}});
 }
 
 std::unique_ptr<rocksdb::DB> open_rocks(const RocksFolder& folder,
@@ -111,8 +123,9 @@ std::unique_ptr<rocksdb::DB> open_rocks(const RocksFolder& folder,
         return cause.find(words) != std::string::npos;
     };
     if (says("While lock file") || says("lock hold by current process")) {
-        throw StorageError(concat("another server is using ", named(folder),
-                                  ". Stop it, or give this one its own weir.data.dir."));
+        throw StorageError(
+            concat("another server is using ", named(folder),
+                   ". Stop it, or give this one its own weir.data.dir or ksql.streams.state.dir."));
     }
     if (says("No such file")) {
         throw_damaged(folder, cause);

@@ -27,6 +27,9 @@ struct RocksFolder {
 /// few threads. Memtables and the block cache share that budget.
 rocksdb::Options rocks_options(size_t memory_bytes);
 
+/// Gives a database that was opened with those options another budget.
+rocksdb::Status resize_rocks(rocksdb::DB& database, size_t memory_bytes);
+
 /// Creates the folder and its parents if they are missing. Throws StorageError.
 std::unique_ptr<rocksdb::DB> open_rocks(const RocksFolder& folder, const rocksdb::Options& options);
 

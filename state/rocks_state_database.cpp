@@ -9,6 +9,7 @@
 #include "core/log.h"
 #include "state/delayed_flush.h"
 #include "state/open.h"
+#include "state/state_memory.h"
 #include "state/write_back_store.h"
 
 // A store's keys start with its number as a varint. Number 0 is the database's own:
@@ -151,8 +152,8 @@ public:
         : folder_{.path = path,
                   .contents = "the state",
                   .remedy = "Delete that folder, and weir rebuilds it from the changelogs."},
-          database_(open_rocks(folder_, state_options(options.memory_bytes / 4 * 3))),
-          free_cache_bytes_(static_cast<int64_t>(options.memory_bytes / 4)),
+          memory_(options.memory_bytes),
+          database_(open_rocks(folder_, state_options(memory_.rocks_bytes()))),
           flush_(std::chrono::milliseconds(options.flush_delay_ms), [this] { flush(); }) {
         if (const auto version = read_number(version_key)) {
             check_format_version(concat("the state in ", path), static_cast<int64_t>(*version),
@@ -161,6 +162,7 @@ public:
             throw StorageError(concat(path, " holds a database that is not weir's state. Point ",
                                       "ksql.streams.state.dir at another folder."));
         }
+        memory_.fit(*database_);
     }
 
     std::unique_ptr<CachedStore> open_store(const std::string& name) override {
@@ -168,11 +170,11 @@ public:
         check_closed(name);
         std::optional<StoreRecord> found = read_record(*database_, folder_, {}, name);
         const StoreRecord record = found ? std::move(*found) : create_store(name);
-        auto store = std::make_unique<WriteBackStore>(*database_, folder_, free_cache_bytes_, name,
-                                                      record, [this, name] {
-                                                          const std::scoped_lock closing(mutex_);
-                                                          open_.erase(name);
-                                                      });
+        auto store = std::make_unique<WriteBackStore>(
+            *database_, folder_, memory_.free_cache_bytes(), name, record, [this, name] {
+                const std::scoped_lock closing(mutex_);
+                open_.erase(name);
+            });
         open_[name] = {record.prefix, database_->GetLatestSequenceNumber()};
         return store;
     }
@@ -266,11 +268,12 @@ private:
         if (const rocksdb::Status status = database_->Flush({}); !status.ok()) {
             logging::warn("cannot flush the state in ", folder_.path, ": ", status.ToString());
         }
+        memory_.fit(*database_);
     }
 
     RocksFolder folder_;
+    StateMemory memory_;
     std::unique_ptr<rocksdb::DB> database_;
-    std::atomic<int64_t> free_cache_bytes_;
     std::mutex mutex_;
     OpenStores open_;
     DelayedFlush flush_;

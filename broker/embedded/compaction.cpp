@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/memory_budget.h"
+
 namespace weir::embedded {
 namespace {
 
-constexpr size_t key_memory = size_t{24} << 20U;
+constexpr size_t most_key_memory = size_t{24} << 20U;
 constexpr size_t map_entry_bytes = 56;
 constexpr size_t bytes_at_once = size_t{1} << 20U;
 
@@ -60,7 +62,7 @@ private:
             }
             to_ = after(last);
             spared_bytes -= std::ssize(stored);
-            const bool full = keys_.used() + (latest_.size() * map_entry_bytes) > key_memory;
+            const bool full = keys_.used() + (latest_.size() * map_entry_bytes) > key_memory_;
             return !full && !stop.stop_requested();
         });
         absorbed_bytes_ = extent_.fresh_bytes - spared_bytes;
@@ -130,6 +132,7 @@ private:
     const TopicPolicy& policy_;
     Extent extent_;
     int64_t now_;
+    size_t key_memory_ = std::min(most_key_memory, memory_share(MemoryUse::Log) / 2);
     Offset to_{};
     int64_t absorbed_bytes_ = 0;
     int64_t kept_bytes_ = 0;

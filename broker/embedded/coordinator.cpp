@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "broker/limits.h"
+#include "core/memory_budget.h"
 #include "core/text.h"
 
 namespace weir::embedded {
@@ -35,7 +36,8 @@ public:
         }
         auto& [topic, batches] = addition(where);
         for (const Record& record : records) {
-            if (const size_t size = payload_bytes(record); size > topic->policy.record_bytes) {
+            const size_t size = payload_bytes(record);
+            if (size > topic->policy.record_bytes) {
                 throw WriteRefused(
                     where.topic,
                     concat("a record of ", size, " bytes is too large for topic ", where.topic,
@@ -46,11 +48,16 @@ public:
                 batches.emplace_back();
             }
             batches.back().add(record, batches.back().records());
+            added_bytes_ += size;
         }
+        // The commit copies them into a write batch and a memtable.
+        claim_.set(3 * added_bytes_);
     }
 
     Offsets commit(const Fence* fence, std::span<const Partition> /*held*/) override {
         const Log::Additions additions = std::exchange(additions_, {});
+        added_bytes_ = 0;
+        claim_.set(0);
         const std::scoped_lock lock(owner_.commit_mutex_);
         if (!id_.empty()) {
             check_holder(dynamic_cast<const GroupFence*>(fence));
@@ -98,6 +105,8 @@ private:
     std::string id_;
     uint64_t epoch_ = 0;
     Log::Additions additions_;
+    size_t added_bytes_ = 0;
+    MemoryClaim claim_{MemoryUse::Writing};
 };
 
 class Coordinator::Member final : public Membership {

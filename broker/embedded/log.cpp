@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "core/topic_name.h"
 
 // The keys, by their first byte:
 //   V                               the format version, and the next topic id
@@ -15,7 +16,6 @@ namespace {
 
 constexpr int64_t format_version = 1;
 constexpr int32_t most_partitions = 10'000;
-constexpr size_t longest_name = 249;
 
 Bytes partition_key(char kind, PartitionId id) {
     Bytes key(1, kind);
@@ -73,8 +73,8 @@ Extent decode_extent(ByteReader in) {
 }
 
 void check_spec(const TopicSpec& spec) {
-    if (spec.name.empty() || spec.name.size() > longest_name) {
-        throw Error(concat("a topic's name has 1 to ", longest_name, " characters"));
+    if (const std::string fault = topic_name_fault(spec.name); !fault.empty()) {
+        throw Error(fault);
     }
     if (spec.partitions < 1 || spec.partitions > most_partitions) {
         throw Error(concat("cannot create topic ", spec.name, " with ", spec.partitions,
@@ -133,6 +133,12 @@ bool Log::create_topic(const TopicSpec& spec) {
         return false;
     }
     check_spec(spec);
+    for (const auto& other : topics()) {
+        if (topic_names_collide(spec.name, other->spec.name)) {
+            throw Error(concat("cannot create topic ", spec.name, ": it collides with ",
+                               other->spec.name, ", since Kafka's metrics write '.' as '_'"));
+        }
+    }
     const auto topic = std::make_shared<Topic>(
         Topic{.id = next_topic_id_++, .spec = spec, .policy = TopicPolicy(spec)});
     Bytes version;

@@ -1,5 +1,6 @@
 #include "broker/embedded/log_files.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <system_error>
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "core/memory_budget.h"
 #include "core/text.h"
 
 namespace weir::embedded {
@@ -67,16 +69,19 @@ public:
 };
 
 rocksdb::Options log_options() {
+    // Two memtables and the block cache have half of the share, and compaction the rest.
+    const size_t memtable =
+        std::clamp(memory_share(MemoryUse::Log) / 5, 2 * megabyte, 8 * megabyte);
     rocksdb::BlockBasedTableOptions table;
     table.block_size = 32 * kilobyte;
-    table.block_cache = rocksdb::NewLRUCache(4 * megabyte, 0);
+    table.block_cache = rocksdb::NewLRUCache(memtable / 2, 0);
 
     rocksdb::Options options;
     options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
     options.create_if_missing = true;
     options.info_log = std::make_shared<NoLog>();
     options.compression = rocksdb::kLZ4Compression;
-    options.write_buffer_size = 8 * megabyte;
+    options.write_buffer_size = memtable;
     options.arena_block_size = 128 * kilobyte;
     options.target_file_size_base = 8 * megabyte;
     options.max_bytes_for_level_base = 32 * megabyte;

@@ -7,6 +7,7 @@
 
 #include "broker/kafka/group.h"
 #include "broker/limits.h"
+#include "core/memory_budget.h"
 #include "core/text.h"
 
 namespace weir::kafka {
@@ -18,6 +19,8 @@ constexpr int64_t default_batch_bytes = 128 * kilobyte;
 constexpr size_t batch_records = 4000;
 /// At most what a batch and a record add to a key and a value.
 constexpr int64_t framing_bytes = 128;
+/// What librdkafka allocates for a queued record, beside its key and value.
+constexpr size_t message_overhead = 200;
 constexpr int64_t longest_linger_ms = 5000;
 constexpr int abort_ms = 2000;
 
@@ -111,11 +114,16 @@ public:
                 note_failure(target, code);
                 fail();
             }
+            const size_t size = record.key.value_or("").size() + record.value.value_or("").size();
             ++progress.queued;
-            progress.queued_bytes +=
-                record.key.value_or("").size() + record.value.value_or("").size();
+            progress.queued_bytes += size;
+            queue_memory_ += size + message_overhead;
         }
         rd_kafka_poll(handle_.get(), 0);
+        claim_.set(queue_memory_);
+        if (claim_.is_too_large()) {
+            flush(cluster_.deadline());
+        }
         if (failed_target_ != nullptr) {
             fail();
         }
@@ -216,6 +224,7 @@ private:
         Progress& progress = target.second;
         --progress.queued;
         progress.queued_bytes -= message->key_len + message->len;
+        progress.writer->queue_memory_ -= message->key_len + message->len + message_overhead;
         if (message->err != no_error) {
             progress.writer->note_failure(target, message->err);
         } else {
@@ -313,6 +322,7 @@ private:
         }
         const Code code =
             targets_.empty() ? no_error : rd_kafka_flush(handle_.get(), deadline.left());
+        claim_.set(queue_memory_);
         if (failed_target_ != nullptr) {
             fail();
         }
@@ -390,6 +400,8 @@ private:
     bool in_transaction_ = false;
     std::atomic<bool> end_was_repeated_ = false;
     std::map<TopicPartition, Progress> targets_;
+    size_t queue_memory_ = 0;
+    MemoryClaim claim_{MemoryUse::Writing};
     const Target* failed_target_ = nullptr;
     Code failure_ = no_error;
     Handle handle_;

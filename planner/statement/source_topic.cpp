@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "core/text.h"
+#include "core/topic_name.h"
 #include "formats/format.h"
 #include "planner/settings.h"
 #include "planner/statement/source_definition.h"
@@ -14,7 +14,6 @@ namespace {
 constexpr std::array<std::string_view, 4> format_options = {
     "DELIMITER", "SCHEMA_ID", "SCHEMA_FULL_NAME", "PROTOBUF_NULLABLE_REPRESENTATION"};
 
-constexpr size_t max_topic_name_length = 249;
 constexpr int64_t max_partitions = 100'000;
 
 const Format& format_named(const std::string& name, Span span) {
@@ -82,13 +81,8 @@ bool is_unwrapped(const FormatSpec& value, const WithClause& with, const Setting
 }
 
 void check_topic_name(const std::string& name, Span span) {
-    const bool plain = std::ranges::all_of(name, [](unsigned char c) {
-        return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
-    });
-    if (!plain || name.empty() || name == "." || name == ".." ||
-        name.size() > max_topic_name_length) {
-        throw SqlError(span, concat("'", name, "' cannot name a topic, which takes up to ",
-                                    max_topic_name_length, " letters, digits, '.', '_' and '-'."));
+    if (const std::string fault = topic_name_fault(name); !fault.empty()) {
+        throw SqlError(span, fault);
     }
 }
 

@@ -1,0 +1,40 @@
+#include "state/state_memory.h"
+
+#include <algorithm>
+
+#include <rocksdb/db.h>
+
+#include "core/log.h"
+
+namespace weir {
+namespace {
+
+constexpr size_t first_bytes = size_t{32} << 20U;
+/// Files are compressed, and what is cached is not.
+constexpr size_t bytes_for_each_on_disk = 4;
+
+}  // namespace
+
+StateMemory::StateMemory(size_t most_bytes)
+    : most_bytes_(most_bytes),
+      bytes_(std::min(most_bytes, first_bytes)),
+      free_cache_bytes_(static_cast<int64_t>(bytes_ / 4)) {}
+
+void StateMemory::fit(rocksdb::DB& database) {
+    uint64_t on_disk = 0;
+    database.GetIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &on_disk);
+    const size_t wanted = on_disk * bytes_for_each_on_disk;
+    const std::scoped_lock lock(mutex_);
+    // In large steps, since RocksDB writes a file for each change of its options.
+    if (bytes_ == most_bytes_ || wanted < bytes_ / 2 * 3) {
+        return;
+    }
+    const size_t next = std::min(wanted, most_bytes_);
+    free_cache_bytes_ += static_cast<int64_t>((next - bytes_) / 4);
+    bytes_ = next;
+    if (const rocksdb::Status status = resize_rocks(database, rocks_bytes()); !status.ok()) {
+        logging::warn("cannot give the state more memory: ", status.ToString());
+    }
+}
+
+}  // namespace weir

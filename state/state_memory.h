@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+
+#include "state/rocks.h"
+
+namespace weir {
+
+/// The memory of committed state: three quarters for RocksDB, and one for the clean caches. Caches
+/// fill whatever they are given, so it starts small and grows only with the state on disk.
+class StateMemory {
+public:
+    explicit StateMemory(size_t most_bytes);
+
+    /// What the database is opened with.
+    size_t rocks_bytes() const { return bytes_ / 4 * 3; }
+    std::atomic<int64_t>& free_cache_bytes() { return free_cache_bytes_; }
+
+    /// Call it now and then, from any thread.
+    void fit(rocksdb::DB& database);
+
+private:
+    size_t most_bytes_;
+    std::mutex mutex_;
+    size_t bytes_;
+    std::atomic<int64_t> free_cache_bytes_;
+};
+
+}  // namespace weir
