@@ -1,3 +1,4 @@
+#include <csignal>
 #include <iostream>
 
 #include <CLI/CLI.hpp>
@@ -203,6 +204,8 @@ int run_command_line(int argc, char** argv) {
 }  // namespace weir
 
 int main(int argc, char** argv) {
+    // A write beyond a limit on the size of files is to fail, as on a full disk.
+    static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
     try {
         return weir::run_command_line(argc, argv);
     } catch (const std::exception& error) {

@@ -46,7 +46,8 @@ public:
                  .workers = count_workers(settings),
                  .is_transactional = is_transactional(settings),
                  .transaction_timeout = std::chrono::milliseconds(
-                     std::max<int64_t>(10'000, 3 * settings.number(setting::commit_interval)))},
+                     std::max(settings.number(setting::transaction_timeout),
+                              3 * settings.number(setting::commit_interval)))},
           placement_(board_, workers_, node) {
         drop_stores(
             [](const std::string& name) { return name.starts_with(transient_store_prefix); });
@@ -224,10 +225,14 @@ private:
     }
 
     void drop_stores(const std::function<bool(const std::string&)>& is_chosen) {
-        for (const std::string& name : board_.database.store_names()) {
-            if (is_chosen(name)) {
-                board_.database.drop_store(name);
+        try {
+            for (const std::string& name : board_.database.store_names()) {
+                if (is_chosen(name)) {
+                    board_.database.drop_store(name);
+                }
             }
+        } catch (const Error& error) {
+            logging::warn("unused state stays on disk until the next start: ", error.what());
         }
     }
 

@@ -38,6 +38,9 @@ void Placement::run(const std::stop_token& stop) {
     constexpr std::chrono::seconds upkeep_period(5);
     auto upkeep_at = SteadyClock::now() + upkeep_period;
     for (wait(upkeep_at, stop); !stop.stop_requested(); wait(upkeep_at, stop)) {
+        if (board_.database.has_failed()) {
+            close([](const QueryRun& run) { return run.query.has_state(); });
+        }
         place(stop);
         if (SteadyClock::now() >= upkeep_at) {
             upkeep_.run(stop);

@@ -88,6 +88,10 @@ Query::Query(QuerySpec spec)
     }
 }
 
+bool Query::has_state() const {
+    return !std::ranges::all_of(stores_, [](const auto& stores) { return stores.empty(); });
+}
+
 std::string Query::topic_of(const plan::Step& step) const {
     if (const auto* read = std::get_if<plan::ReadTopic>(&step.action)) {
         return read->topic.name;

@@ -32,6 +32,7 @@ public:
     const QuerySpec& spec() const { return spec_; }
     const std::vector<Stage>& stages() const { return stages_; }
     const std::vector<StoreInfo>& stores(size_t stage) const { return stores_[stage]; }
+    bool has_state() const;
     const std::vector<TaskId>& tasks() const { return tasks_; }
 
     /// Of a ReadTopic, a Repartition or a WriteTopic.

@@ -23,6 +23,15 @@ inline const Setting commit_interval(
      .scope = SettingScope::Query,
      .maximum = 300'000});
 
+inline const Setting transaction_timeout(
+    SettingKind::Number,
+    {.name = "ksql.streams.producer.transaction.timeout.ms",
+     .fallback = "10000",
+     .help = "How long Kafka keeps the transaction of a server that has gone, and so the longest "
+             "that it holds up readers. It is at least three commit intervals.",
+     .minimum = 1000,
+     .maximum = 900'000});
+
 inline const Setting cache_bytes(
     SettingKind::Number,
     {.name = "ksql.streams.cache.max.bytes.buffering",

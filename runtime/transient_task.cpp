@@ -46,6 +46,13 @@ StateStore& TransientStores::open(const std::string& name) {
     return *(stores_[local] = database_.open_store(local));
 }
 
+void TransientStores::check_kept() const {
+    if (!stores_.empty() && database_.has_failed()) {
+        throw Unavailable(
+            "the query has lost its state, since this server's state folder is full or damaged");
+    }
+}
+
 void TransientStores::spill(bool is_flushed) {
     const size_t most_bytes = is_flushed ? size_t{8} << 10U : size_t{2} << 20U;
     size_t bytes = 0;
@@ -100,6 +107,7 @@ TransientTask::~TransientTask() {
 }
 
 bool TransientTask::advance(Arena& arena) {
+    check_kept();
     if (run_->is_terminated || run_->sink->is_closed()) {
         run_->finish(QueryEnd::Terminated, "");
         return true;

@@ -45,6 +45,8 @@ public:
     /// Moves their writes from memory to disk, if they are many. At a flush fewer are enough, since
     /// the query may be idle from then on.
     void spill(bool is_flushed);
+    /// Throws Unavailable if they are lost, having no changelog.
+    void check_kept() const;
 
 protected:
     std::shared_ptr<TransientRun> run_;

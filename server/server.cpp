@@ -22,6 +22,7 @@
 #include "server/termination.h"
 #include "server/version.h"
 #include "state/open.h"
+#include "state/settings.h"
 
 namespace weir {
 namespace {
@@ -50,8 +51,10 @@ public:
           queries_file_(read_queries_file(settings_)),
           name_(node_name(settings_)),
           broker_(open_broker(settings_, log_folder(settings_), system_clock())),
-          state_(open_state_database(state_folder(settings_),
-                                     {.memory_bytes = memory_share(MemoryUse::State)})),
+          state_(open_state_database(
+              state_folder(settings_),
+              {.memory_bytes = memory_share(MemoryUse::State),
+               .flush_delay_ms = settings_.number(setting::state_flush_interval)})),
           writer_(*broker_, *options.record_clock),
           not_ready_(concat("it is starting, on ", broker_->name(), ".")) {}
 

@@ -17,8 +17,8 @@ struct StateOptions {
     int64_t flush_delay_ms = 10'000;
 };
 
-/// Opens the state in the folder `path`, and creates both if they are missing. Throws StorageError,
-/// with the folder and the way out, if another server holds it, it is damaged, or it is too new.
+/// Opens the state in the folder `path`, creates both if they are missing, and empties it if it is
+/// damaged. Throws StorageError, with the way out, if another server holds it or it is too new.
 std::unique_ptr<StateDatabase> open_state_database(const std::string& path,
                                                    const StateOptions& options = {});
 

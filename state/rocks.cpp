@@ -21,8 +21,20 @@ std::string named(const RocksFolder& folder) {
     return concat(folder.contents, " in ", folder.path);
 }
 
+[[noreturn]] void fail(const RocksFolder& folder, const std::string& message, bool is_damage) {
+    if (folder.on_failure) {
+        folder.on_failure(message, is_damage);
+    }
+    throw StorageError(message);
+}
+
 [[noreturn]] void throw_damaged(const RocksFolder& folder, std::string_view cause) {
-    throw StorageError(concat(named(folder), " is damaged (", cause, "). ", folder.remedy));
+    fail(folder, concat(named(folder), " is damaged (", cause, "). ", folder.remedy), true);
+}
+
+/// RocksDB tells most I/O errors apart only in words.
+bool says(const rocksdb::Status& status, std::string_view words) {
+    return status.IsIOError() && status.ToString().find(words) != std::string::npos;
 }
 
 rocksdb::CompressionType cheap_compression() {
@@ -60,7 +72,19 @@ void check_not_orphaned(const RocksFolder& folder) {
     }
 }
 
+class NoLog final : public rocksdb::Logger {
+public:
+    NoLog() : Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}
+
+    using Logger::Logv;
+    void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
 }  // namespace
+
+std::shared_ptr<rocksdb::Logger> no_rocks_log() {
+    return std::make_shared<NoLog>();
+}
 
 rocksdb::Options rocks_options(size_t memory_bytes) {
     constexpr int shard_bits = 2;
@@ -81,9 +105,7 @@ rocksdb::Options rocks_options(size_t memory_bytes) {
     options.max_file_opening_threads = 1;
     options.enable_write_thread_adaptive_yield = false;
 
-    options.info_log_level = rocksdb::WARN_LEVEL;
-    options.keep_log_file_num = 2;
-    options.max_log_file_size = size_t{1} << 20U;
+    options.info_log = no_rocks_log();
     options.max_manifest_file_size = size_t{8} << 20U;
     options.stats_dump_period_sec = 0;
     options.stats_persist_period_sec = 0;
@@ -117,18 +139,10 @@ std::unique_ptr<rocksdb::DB> open_rocks(const RocksFolder& folder,
     database.reset(opened);
 #endif
 
-    // RocksDB tells these two apart from other I/O errors only in words.
-    const std::string cause = status.ToString();
-    const auto says = [&](std::string_view words) {
-        return cause.find(words) != std::string::npos;
-    };
-    if (says("While lock file") || says("lock hold by current process")) {
+    if (says(status, "While lock file") || says(status, "lock hold by current process")) {
         throw StorageError(
             concat("another server is using ", named(folder),
                    ". Stop it, or give this one its own weir.data.dir or ksql.streams.state.dir."));
-    }
-    if (says("No such file")) {
-        throw_damaged(folder, cause);
     }
     check_rocks(status, folder, "open");
     return database;
@@ -139,11 +153,16 @@ void check_rocks(const rocksdb::Status& status, const RocksFolder& folder,
     if (status.ok()) {
         return;
     }
-    if (status.IsCorruption()) {
+    // A table file's footer has no checksum, and a wrong one sends reads to impossible places.
+    if (status.IsCorruption() || says(status, "No such file") || says(status, "While pread")) {
         throw_damaged(folder, status.ToString());
     }
-    throw StorageError(concat("cannot ", action, " ", named(folder), ": ", status.ToString(),
-                              status.IsNoSpace() ? ". Free some space on that disk." : ""));
+    const bool is_full =
+        status.IsNoSpace() || says(status, "File too large") || says(status, "uota exceeded");
+    fail(folder,
+         concat("cannot ", action, " ", named(folder), ": ", status.ToString(),
+                is_full ? ". Free some space on that disk." : ""),
+         false);
 }
 
 }  // namespace weir

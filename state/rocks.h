@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 
 namespace rocksdb {
 class DB;
+class Logger;
 class Status;
 struct Options;
 }  // namespace rocksdb
@@ -21,7 +23,12 @@ struct RocksFolder {
     std::string contents;
     /// A sentence that says what to do if it is damaged.
     std::string remedy;
+    /// If set, it hears of each failure before that is thrown.
+    std::function<void(const std::string& message, bool is_damage)> on_failure;
 };
+
+/// Every failure also comes back as a status, and on a full disk RocksDB 7.8 aborts in its own log.
+std::shared_ptr<rocksdb::Logger> no_rocks_log();
 
 /// Options for a database that stays within about `memory_bytes`, preallocates no disk, and runs
 /// few threads. Memtables and the block cache share that budget.

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "state/delayed_flush.h"
+#include "state/disposable_rocks.h"
 #include "state/open.h"
 #include "state/state_memory.h"
 #include "state/write_back_store.h"
@@ -94,16 +95,20 @@ using OpenStores = std::map<std::string, OpenStore>;
 class RocksSnapshot final : public StateSnapshot {
 public:
     /// The mutex guards `open`.
-    RocksSnapshot(rocksdb::DB& database, const RocksFolder& folder, const OpenStores& open,
-                  std::mutex& mutex)
-        : database_(database), folder_(folder), open_(open), mutex_(mutex), snapshot_(&database) {
+    RocksSnapshot(std::shared_ptr<rocksdb::DB> database, const RocksFolder& folder,
+                  const OpenStores& open, std::mutex& mutex)
+        : database_(std::move(database)),
+          folder_(folder),
+          open_(open),
+          mutex_(mutex),
+          snapshot_(database_.get()) {
         options_.snapshot = snapshot_.snapshot();
     }
 
     std::optional<BytesView> get(const std::string& store, BytesView key) override {
         const Bytes prefix = prefix_of(store);
         if (prefix.empty() ||
-            !read_rocks(database_, folder_, options_, concat(prefix, key), value_)) {
+            !read_rocks(*database_, folder_, options_, concat(prefix, key), value_)) {
             return std::nullopt;
         }
         return value_;
@@ -115,7 +120,7 @@ public:
         if (prefix.empty() || (!to.empty() && from >= to)) {
             return;
         }
-        RangeCursor cursor(database_, folder_, options_, prefix);
+        RangeCursor cursor(*database_, folder_, options_, prefix);
         cursor.seek(from, to);
         while (cursor.valid() && visit(cursor.key(), cursor.value())) {
             cursor.next();
@@ -133,11 +138,11 @@ private:
                 return found->second.prefix;
             }
         }
-        const auto record = read_record(database_, folder_, options_, store);
+        const auto record = read_record(*database_, folder_, options_, store);
         return record ? record->prefix : Bytes();
     }
 
-    rocksdb::DB& database_;
+    std::shared_ptr<rocksdb::DB> database_;
     const RocksFolder& folder_;
     const OpenStores& open_;
     std::mutex& mutex_;
@@ -149,40 +154,44 @@ private:
 class RocksStateDatabase final : public StateDatabase {
 public:
     RocksStateDatabase(const std::string& path, const StateOptions& options)
-        : folder_{.path = path,
+        : memory_(options.memory_bytes),
+          rocks_({.path = path,
                   .contents = "the state",
-                  .remedy = "Delete that folder, and weir rebuilds it from the changelogs."},
-          memory_(options.memory_bytes),
-          database_(open_rocks(folder_, state_options(memory_.rocks_bytes()))),
+                  .remedy = "It is rebuilt from the changelogs."},
+                 [this] { return state_options(memory_.rocks_bytes()); }),
           flush_(std::chrono::milliseconds(options.flush_delay_ms), [this] { flush(); }) {
-        if (const auto version = read_number(version_key)) {
-            check_format_version(concat("the state in ", path), static_cast<int64_t>(*version),
-                                 format_version);
-        } else if (!is_empty()) {
-            throw StorageError(concat(path, " holds a database that is not weir's state. Point ",
-                                      "ksql.streams.state.dir at another folder."));
+        try {
+            check_format();
+        } catch (const StorageError&) {
+            if (!rocks_.has_failed()) {
+                throw;
+            }
+            check_format();
         }
-        memory_.fit(*database_);
+        memory_.fit(*rocks_.get());
     }
 
     std::unique_ptr<CachedStore> open_store(const std::string& name) override {
         const std::scoped_lock lock(mutex_);
         check_closed(name);
-        std::optional<StoreRecord> found = read_record(*database_, folder_, {}, name);
-        const StoreRecord record = found ? std::move(*found) : create_store(name);
+        const auto database = rocks_.get();
+        std::optional<StoreRecord> found = read_record(*database, folder_, {}, name);
+        const StoreRecord record = found ? std::move(*found) : create_store(*database, name);
+        // The store holds the database through its callback.
         auto store = std::make_unique<WriteBackStore>(
-            *database_, folder_, memory_.free_cache_bytes(), name, record, [this, name] {
+            *database, folder_, memory_.free_cache_bytes(), name, record, [this, name, database] {
                 const std::scoped_lock closing(mutex_);
                 open_.erase(name);
             });
-        open_[name] = {record.prefix, database_->GetLatestSequenceNumber()};
+        open_[name] = {record.prefix, database->GetLatestSequenceNumber()};
         return store;
     }
 
     void drop_store(const std::string& name) override {
         const std::scoped_lock lock(mutex_);
         check_closed(name);
-        if (const auto record = read_record(*database_, folder_, {}, name)) {
+        const auto database = rocks_.get();
+        if (const auto record = read_record(*database, folder_, {}, name)) {
             rocksdb::WriteBatch batch;
             check(batch.DeleteRange(record->prefix, prefix_end(record->prefix)));
             check(batch.Delete(record_key(name)));
@@ -192,7 +201,8 @@ public:
 
     std::vector<std::string> store_names() override {
         std::vector<std::string> names;
-        RangeCursor cursor(*database_, folder_, {}, record_prefix);
+        const auto database = rocks_.get();
+        RangeCursor cursor(*database, folder_, {}, record_prefix);
         for (cursor.seek({}, {}); cursor.valid(); cursor.next()) {
             names.emplace_back(cursor.key());
         }
@@ -218,8 +228,10 @@ public:
     }
 
     std::unique_ptr<StateSnapshot> snapshot() override {
-        return std::make_unique<RocksSnapshot>(*database_, folder_, open_, mutex_);
+        return std::make_unique<RocksSnapshot>(rocks_.get(), folder_, open_, mutex_);
     }
+
+    bool has_failed() const override { return rocks_.has_failed(); }
 
 private:
     void check(const rocksdb::Status& status) const { check_rocks(status, folder_, "write"); }
@@ -230,23 +242,36 @@ private:
         }
     }
 
-    bool is_empty() const {
-        const std::unique_ptr<rocksdb::Iterator> keys(database_->NewIterator({}));
+    void check_format() {
+        const auto database = rocks_.get();
+        if (const auto version = read_number(*database, version_key)) {
+            check_format_version(concat("the state in ", folder_.path),
+                                 static_cast<int64_t>(*version), format_version);
+        } else if (!is_empty(*database)) {
+            throw StorageError(concat(folder_.path,
+                                      " holds a database that is not weir's state. Point ",
+                                      "ksql.streams.state.dir at another folder."));
+        }
+    }
+
+    bool is_empty(rocksdb::DB& database) const {
+        const std::unique_ptr<rocksdb::Iterator> keys(database.NewIterator({}));
         keys->SeekToFirst();
         check_rocks(keys->status(), folder_, "read");
         return !keys->Valid();
     }
 
-    std::optional<uint64_t> read_number(BytesView key) const {
+    std::optional<uint64_t> read_number(rocksdb::DB& database, BytesView key) const {
         Bytes bytes;
-        if (!read_rocks(*database_, folder_, {}, key, bytes)) {
+        if (!read_rocks(database, folder_, {}, key, bytes)) {
             return std::nullopt;
         }
         return ByteReader(bytes).varint();
     }
 
-    StoreRecord create_store(const std::string& name) {
-        StoreRecord record{.prefix = varint_bytes(read_number(last_number_key).value_or(0) + 1)};
+    StoreRecord create_store(rocksdb::DB& database, const std::string& name) {
+        StoreRecord record{
+            .prefix = varint_bytes(read_number(database, last_number_key).value_or(0) + 1)};
         rocksdb::WriteBatch batch;
         check(batch.Put(version_key, varint_bytes(format_version)));
         check(batch.Put(last_number_key, record.prefix));
@@ -260,20 +285,24 @@ private:
     void write(rocksdb::WriteBatch& batch) {
         rocksdb::WriteOptions options;
         options.disableWAL = true;
-        check(database_->Write(options, &batch));
+        check(rocks_.get()->Write(options, &batch));
         flush_.note_write();
     }
 
     void flush() {
-        if (const rocksdb::Status status = database_->Flush({}); !status.ok()) {
-            logging::warn("cannot flush the state in ", folder_.path, ": ", status.ToString());
+        try {
+            if (const auto database = rocks_.get_if_sound()) {
+                check(database->Flush({}));
+                memory_.fit(*database);
+            }
+        } catch (const StorageError& error) {
+            logging::error(error.what());
         }
-        memory_.fit(*database_);
     }
 
-    RocksFolder folder_;
     StateMemory memory_;
-    std::unique_ptr<rocksdb::DB> database_;
+    DisposableRocks rocks_;
+    const RocksFolder& folder_ = rocks_.folder();
     std::mutex mutex_;
     OpenStores open_;
     DelayedFlush flush_;

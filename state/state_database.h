@@ -65,6 +65,10 @@ public:
     virtual void commit(std::span<const StoreCommit> stores) = 0;
 
     virtual std::unique_ptr<StateSnapshot> snapshot() = 0;
+
+    /// A read or a write has failed, and all calls throw until every store and snapshot is closed.
+    /// The next one then opens the database as after a crash, or empty if it was damaged.
+    virtual bool has_failed() const = 0;
 };
 
 }  // namespace weir

@@ -25,7 +25,7 @@ public:
 private:
     size_t most_bytes_;
     std::mutex mutex_;
-    size_t bytes_;
+    std::atomic<size_t> bytes_;
     std::atomic<int64_t> free_cache_bytes_;
 };
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
 #include <system_error>
 
 #include <fcntl.h>
@@ -15,8 +18,10 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "core/log.h"
 #include "core/memory_budget.h"
 #include "core/text.h"
+#include "state/rocks.h"
 
 namespace weir::embedded {
 namespace {
@@ -59,15 +64,6 @@ private:
     int descriptor_ = -1;
 };
 
-/// Every failure also comes back as a status, so RocksDB's own log file would only be clutter.
-class NoLog final : public rocksdb::Logger {
-public:
-    NoLog() : Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}
-
-    using Logger::Logv;
-    void Logv(const char* /*format*/, va_list /*arguments*/) override {}
-};
-
 rocksdb::Options log_options() {
     // Two memtables and the block cache have half of the share, and compaction the rest.
     const size_t memtable =
@@ -79,7 +75,7 @@ rocksdb::Options log_options() {
     rocksdb::Options options;
     options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
     options.create_if_missing = true;
-    options.info_log = std::make_shared<NoLog>();
+    options.info_log = no_rocks_log();
     options.compression = rocksdb::kLZ4Compression;
     options.write_buffer_size = memtable;
     options.arena_block_size = 128 * kilobyte;
@@ -97,18 +93,56 @@ rocksdb::Options log_options() {
     return options;
 }
 
+enum class Access : uint8_t { ReadWrite, ReadOnly };
+
 /// RocksDB 11 has only the first form, and RocksDB 9 only the second.
 template <typename Database>
-rocksdb::Status open_database(const std::string& folder, std::unique_ptr<Database>& database) {
+rocksdb::Status open_database(const std::string& folder, Access access,
+                              std::unique_ptr<Database>& database) {
+    const auto open = [&](auto* result) {
+        return access == Access::ReadOnly ? Database::OpenForReadOnly(log_options(), folder, result)
+                                          : Database::Open(log_options(), folder, result);
+    };
     if constexpr (requires { Database::Open(log_options(), folder, &database); }) {
-        return Database::Open(log_options(), folder, &database);
+        return open(&database);
     } else {
         Database* opened = nullptr;
-        rocksdb::Status status = Database::Open(log_options(), folder, &opened);
+        rocksdb::Status status = open(&opened);
         database.reset(opened);
         return status;
     }
 }
+
+/// Collects what would take a batch back, given the database without it. A discarded range needs
+/// nothing, since nobody looks there again.
+class Inverse final : public rocksdb::WriteBatch::Handler {
+public:
+    explicit Inverse(rocksdb::DB& database) : database_(database) {}
+
+    rocksdb::Status PutCF(uint32_t family, const rocksdb::Slice& key,
+                          const rocksdb::Slice& /*value*/) override {
+        return DeleteCF(family, key);
+    }
+
+    rocksdb::Status DeleteCF(uint32_t /*family*/, const rocksdb::Slice& key) override {
+        std::string value;
+        const rocksdb::Status found = database_.Get({}, key, &value);
+        if (found.IsNotFound()) {
+            return batch.Delete(key);
+        }
+        return found.ok() ? batch.Put(key, value) : found;
+    }
+
+    rocksdb::Status DeleteRangeCF(uint32_t /*family*/, const rocksdb::Slice& /*from*/,
+                                  const rocksdb::Slice& /*to*/) override {
+        return {};
+    }
+
+    rocksdb::WriteBatch batch;
+
+private:
+    rocksdb::DB& database_;
+};
 
 void check_edit(const rocksdb::Status& status) {
     if (!status.ok()) {
@@ -141,30 +175,85 @@ void Edit::discard(BytesView from, BytesView to) {
 }
 
 struct LogFiles::State {
-    explicit State(const std::string& path) : folder(path), lock(path) {}
+    explicit State(const std::string& path)
+        : folder{.path = path,
+                 .contents = "the embedded log",
+                 .remedy = "Nothing can rebuild it: restore that folder from a backup."},
+          lock(path) {}
 
     void check(std::string_view action, const rocksdb::Status& status) const {
-        if (!status.ok()) {
-            throw StorageError(concat("cannot ", action, " the embedded log in ", folder, ": ",
-                                      status.ToString()));
-        }
+        check_rocks(status, folder, action);
     }
 
-    std::string folder;
+    /// The caller has `opening`.
+    rocksdb::DB& opened() const {
+        if (!database) {
+            check("open", last_opening);
+        }
+        return *database;
+    }
+
+    /// After a failed write RocksDB takes no other until it is opened again. That write may then
+    /// come back from RocksDB's log, though its caller has gone on without it, so it is undone.
+    void recover() {
+        if (failed) {
+            Inverse inverse(*database);
+            check("read", failed->Iterate(&inverse));
+            undo = std::move(inverse.batch);
+            failed.reset();
+        }
+        if (!undo) {
+            return;
+        }
+        const std::scoped_lock alone(opening);
+        database.reset();
+        rocksdb::Status status = open_database(folder.path, Access::ReadWrite, database);
+        if (status.ok()) {
+            status = write(*undo, Durability::Synced);
+        } else {
+            last_opening = open_database(folder.path, Access::ReadOnly, database);
+        }
+        check("write to", status);
+        undo.reset();
+        logging::info("the embedded log in ", folder.path, " takes writes again");
+    }
+
+    rocksdb::Status write(rocksdb::WriteBatch& batch, Durability durability) const {
+        rocksdb::WriteOptions options;
+        options.sync = durability == Durability::Synced;
+        return database->Write(options, &batch);
+    }
+
+    RocksFolder folder;
     FolderLock lock;
+    /// Guards `failed` and `undo`. Only its holder replaces the database.
+    std::mutex writing;
+    std::optional<rocksdb::WriteBatch> failed;
+    std::optional<rocksdb::WriteBatch> undo;
+    std::shared_mutex opening;
     std::unique_ptr<rocksdb::DB> database;
+    rocksdb::Status last_opening;
 };
 
 LogFiles::LogFiles(const std::string& folder) : state_(std::make_unique<State>(folder)) {
-    state_->check("open", open_database(folder, state_->database));
+    state_->check("open", open_database(folder, Access::ReadWrite, state_->database));
 }
 
 LogFiles::~LogFiles() = default;
 
 void LogFiles::apply(const Edit& edit, Durability durability) {
-    rocksdb::WriteOptions options;
-    options.sync = durability == Durability::Synced;
-    state_->check("write to", state_->database->Write(options, &edit.state_->batch));
+    const std::scoped_lock lock(state_->writing);
+    rocksdb::Status status;
+    // The first failure may be that of a flush, on a disk that has room by now.
+    for (int attempt = 0; attempt < 2; ++attempt) {
+        state_->recover();
+        status = state_->write(edit.state_->batch, durability);
+        if (status.ok()) {
+            return;
+        }
+        state_->failed = edit.state_->batch;
+    }
+    state_->check("write to", status);
 }
 
 void LogFiles::scan(BytesView from, BytesView to,
@@ -174,7 +263,8 @@ void LogFiles::scan(BytesView from, BytesView to,
     options.iterate_upper_bound = &bound;
     // Purging a repartition topic leaves many range tombstones, which would slow every read.
     options.ignore_range_deletions = true;
-    const std::unique_ptr<rocksdb::Iterator> entry(state_->database->NewIterator(options));
+    const std::shared_lock lock(state_->opening);
+    const std::unique_ptr<rocksdb::Iterator> entry(state_->opened().NewIterator(options));
     entry->Seek(from);
     while (entry->Valid() && visit(entry->key().ToStringView(), entry->value().ToStringView())) {
         entry->Next();
@@ -185,7 +275,8 @@ void LogFiles::scan(BytesView from, BytesView to,
 void LogFiles::reclaim(BytesView from, BytesView to) {
     const rocksdb::Slice first(from);
     const rocksdb::Slice bound(to);
-    rocksdb::DB& database = *state_->database;
+    const std::shared_lock lock(state_->opening);
+    rocksdb::DB& database = state_->opened();
     state_->check("trim", rocksdb::DeleteFilesInRange(&database, database.DefaultColumnFamily(),
                                                       &first, &bound, false));
 }

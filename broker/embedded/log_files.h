@@ -39,8 +39,11 @@ public:
     LogFiles(const LogFiles&) = delete;
     LogFiles& operator=(const LogFiles&) = delete;
 
+    /// An edit that has thrown is not applied, unless the server ends before a later one succeeds.
+    /// A full disk stops edits only for as long as it is full, and never stops scans.
     void apply(const Edit& edit, Durability durability);
-    /// Visits the keys from `from` to just before `to`, until `visit` returns false.
+    /// Visits the keys from `from` to just before `to`, until `visit` returns false. That must not
+    /// apply an edit.
     void scan(BytesView from, BytesView to,
               const std::function<bool(BytesView key, BytesView value)>& visit) const;
     /// Removes the files that hold nothing but discarded keys of this range.

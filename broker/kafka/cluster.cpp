@@ -6,6 +6,7 @@
 
 #include <syslog.h>
 
+#include "broker/kafka/connection_trouble.h"
 #include "broker/settings.h"
 #include "core/log.h"
 
@@ -106,6 +107,7 @@ Metadata Cluster::metadata(rd_kafka_t* handle, rd_kafka_topic_t* topic, const De
         const Code code =
             rd_kafka_metadata(handle, topic == nullptr ? 1 : 0, topic, &found, deadline.left());
         if (code == no_error) {
+            has_answered_ = true;
             return Metadata(found);
         }
         if (!is_transient(code) || !deadline.pause()) {
@@ -155,7 +157,7 @@ void Cluster::warn(const std::string& kind, std::string_view message) {
 void Cluster::on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text) {
     auto& cluster = *static_cast<Cluster*>(rd_kafka_opaque(handle));
     const std::string kind = facility;
-    const std::string_view message = text;
+    const std::string message = plain_trouble(text, cluster.has_answered_);
     // The second is about our own settings, of which some mean nothing to some clients.
     if (level > LOG_WARNING || kind == "CONFWARN") {
         logging::debug(cluster.name_, ": ", kind, ": ", message);

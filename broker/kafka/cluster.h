@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <map>
 #include <mutex>
@@ -60,6 +61,7 @@ private:
     int64_t timeout_ms_;
     bool wants_direct_fetch_;
     std::map<Role, Properties> given_;
+    std::atomic<bool> has_answered_ = false;
     std::mutex mutex_;
     std::map<std::string, Deadline> quiet_until_;
     std::string connection_trouble_;

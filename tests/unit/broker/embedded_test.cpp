@@ -4,6 +4,7 @@
 #include "broker/open.h"
 #include "core/text.h"
 #include "tests/unit/broker/fixture.h"
+#include "tests/unit/state/full_disk.h"
 
 namespace weir {
 namespace {
@@ -41,6 +42,30 @@ TEST_F(Embedded, KeepsEverythingCommittedAcrossAReopen) {
     EXPECT_EQ(read_all(where), (Strings{"b=2", "c=3", "d=4"}));
     commit(make_topic("deleted"), {"new=1"});
     EXPECT_EQ(read_all(deleted), Strings{"new=1"});
+}
+
+TEST_F(Embedded, IsReadOnlyForAsLongAsTheDiskIsFull) {
+    const auto where = make_topic("t");
+    Strings stored;
+    for (const rlim_t room : {0U, 700U}) {
+        stored.push_back(concat("before=", room));
+        commit(where, {stored.back()});
+        std::string message;
+        Strings meanwhile;
+        {
+            const FullDisk full(room);
+            message =
+                message_of<StorageError>([&] { commit(where, {"k=" + std::string(999, 'x')}); });
+            writer_ = broker_->make_writer({});
+            meanwhile = read_all(where);
+        }
+        EXPECT_TRUE(contains(message, "Free some space"));
+        EXPECT_EQ(meanwhile, stored);
+    }
+    stored.emplace_back("after=1");
+    commit(where, {stored.back()});
+    open(Backend::Embedded);
+    EXPECT_EQ(read_all(where), stored);
 }
 
 TEST_F(Embedded, RefusesASecondServer) {

@@ -12,6 +12,7 @@
 #include "state/delayed_flush.h"
 #include "state/open.h"
 #include "state/rocks.h"
+#include "tests/unit/state/full_disk.h"
 
 namespace weir {
 namespace {
@@ -178,14 +179,67 @@ TEST_F(State, RefusesAnotherProgramsDatabase) {
     expect_refusal("not weir's state");
 }
 
-TEST_F(State, SaysWhatToDoWithADamagedFolder) {
+TEST_F(State, EmptiesAFolderThatIsTooDamagedToOpen) {
+    for (const std::string_view current : {"MANIFEST-999999\n", "rubbish", ""}) {
+        fill_and_close();
+        std::ofstream(path + "/CURRENT") << current;
+        if (current.empty()) {
+            fs::remove(path + "/CURRENT");
+        }
+        std::ofstream(path + "/notes.txt") << "not RocksDB's";
+        reopen();
+        EXPECT_TRUE(database->store_names().empty());
+        EXPECT_TRUE(fs::exists(path + "/notes.txt"));
+    }
+}
+
+TEST_F(State, EmptiesItselfOnceDamageIsFoundAndAllIsClosed) {
+    auto store = database->open_store("totals");
+    for (int key = 0; key < 5000; ++key) {
+        store->put(concat(key), concat(std::hash<std::string>()(concat(key))));
+    }
+    commit(*store, "stamp");
+    store.reset();
+    database.reset();
+    for (const auto& file : fs::directory_iterator(path)) {
+        if (file.path().extension() == ".sst") {
+            std::fstream(file.path()).seekp(static_cast<int64_t>(file.file_size() / 2))
+                << "rubbish";
+        }
+    }
+
+    reopen();
+    store = database->open_store("totals");
+    auto snapshot = database->snapshot();
+    EXPECT_THROW(snapshot->scan("totals", "", "", [](auto, auto) { return true; }), StorageError);
+    EXPECT_TRUE(database->has_failed());
+    EXPECT_THROW(database->snapshot(), Unavailable);
+    store.reset();
+    EXPECT_THROW(database->open_store("totals"), Unavailable);
+    snapshot.reset();
+    EXPECT_EQ(database->open_store("totals")->stamp(), "");
+    EXPECT_FALSE(database->has_failed());
+}
+
+TEST_F(State, GoesOnFromAnEarlierCommitAfterAFullDisk) {
     fill_and_close();
-    std::ofstream(path + "/CURRENT") << "MANIFEST-999999\n";
-    expect_refusal("Delete that folder");
-    std::ofstream(path + "/CURRENT") << "rubbish";
-    expect_refusal("Delete that folder");
-    fs::remove(path + "/CURRENT");
-    expect_refusal("Delete that folder");
+    reopen();
+    auto store = database->open_store("totals");
+    std::string message;
+    try {
+        const FullDisk full(100);
+        for (int key = 0; key < 100'000; ++key) {
+            store->put(concat(key), Bytes(10'000, 'x'));
+            commit(*store);
+        }
+    } catch (const Error& error) {
+        message = error.what();
+    }
+    EXPECT_NE(message.find("Free some space"), std::string::npos) << message;
+    store.reset();
+    store = database->open_store("totals");
+    EXPECT_EQ(store->get("pears"), "3");
+    commit(*store);
 }
 
 TEST_F(State, SaysWhenTheFolderCannotBeMade) {
