@@ -138,7 +138,8 @@ paths:
     post:
       operationId: insertRows
       summary: Insert rows
-      description: 'The first line is `{"target": "name"}`, and each later one is a row.'
+      description: 'The first line is `{"target": "name"}`, and each later one is a row. With
+        `"mode": "batch"` the rows share one commit, and with `"mode": "check"` none is written.'
       requestBody:
         content:
           application/vnd.ksqlapi.delimited.v1: {schema: {type: string}, x-line: {type: object}}
@@ -931,7 +932,7 @@ components:
         - type: object
           required: [status, seq, error_code, message]
           properties:
-            status: {const: error}
+            status: {enum: [error, refused]}
             seq: {type: integer}
             error_code: {type: integer}
             message: {type: string}

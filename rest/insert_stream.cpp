@@ -1,18 +1,21 @@
 #include "rest/insert_stream.h"
 
 #include <exception>
+#include <span>
 #include <utility>
 
 #include "core/json_text.h"
 #include "core/text.h"
-#include "rest/insert_statement.h"
 #include "rest/replies.h"
 #include "rest/requests.h"
 
 namespace weir::rest {
 namespace {
 
+using Mode = InsertRequest::Mode;
+
 constexpr size_t longest_line = size_t{16} << 20U;
+constexpr size_t largest_batch = 2 * longest_line;
 
 }  // namespace
 
@@ -28,7 +31,9 @@ void InsertStream::read(std::string_view data, bool last) {
     }
     // The rows before a bad line still count, and a failure among them comes first.
     try {
-        commit();
+        if (insert_ && (insert_->mode == Mode::Stream || last || error)) {
+            insert_->mode == Mode::Check ? check() : commit();
+        }
     } catch (const std::exception&) {
         error = current_error();
     }
@@ -54,7 +59,7 @@ void InsertStream::take_lines(std::string_view data, bool last) {
     }
     if (last) {
         take_line(partial_line_);
-        if (!target_) {
+        if (!insert_) {
             throw Error(R"(The request must start with a line like {"target":"name"}.)");
         }
     }
@@ -64,69 +69,102 @@ void InsertStream::take_line(std::string_view line) {
     if (trim(line).empty()) {
         return;
     }
-    if (!target_) {
+    if (!insert_) {
         open(line);
         return;
     }
-    statements_.push_back(insert_statement(*target_, line));
+    held_bytes_ += line.size() + sizeof(std::string);
+    if (held_bytes_ > largest_batch && insert_->mode != Mode::Stream) {
+        throw Error(concat("A batch is larger than ", largest_batch, " bytes."));
+    }
+    rows_.emplace_back(line);
 }
 
 void InsertStream::commit() {
-    if (statements_.empty()) {
+    if (rows_.empty()) {
         return;
     }
     size_t written = 0;
-    std::exception_ptr failure;
     try {
-        service_->insert(request_, std::exchange(statements_, {}), written);
+        service_->insert(insert_->request, std::exchange(rows_, {}), false, written);
     } catch (const std::exception&) {
-        failure = std::current_exception();
+        acknowledge(written);
+        throw;
     }
-    net::Pieces replies;
-    for (; written > 0; --written) {
-        acknowledge(replies, concat(R"({"status":"ok","seq":)", sequence_, '}'));
-    }
-    response_->write({.body = std::move(replies)});
-    if (failure) {
-        std::rethrow_exception(failure);
+    acknowledge(written);
+}
+
+void InsertStream::check() {
+    for (std::span<const std::string> rest = rows_; !rest.empty();) {
+        size_t good = 0;
+        try {
+            service_->insert(insert_->request, rest, true, good);
+            acknowledge(good);
+            return;
+        } catch (const DataError& error) {
+            sequence_ += good;
+            rest = rest.subspan(good + 1);
+            const StatementError refusal(ErrorCode::BadRequest, error.what());
+            net::Pieces replies;
+            reply(replies, "refused", &refusal);
+            response_->write({.body = std::move(replies)});
+        }
     }
 }
 
 void InsertStream::open(std::string_view line) {
-    request_ = read_insert_request(line);
-    request_.properties["ksql.variable.substitution.enable"] = "false";
-    request_.sql = concat("DESCRIBE ", quote_name(name_in_json(request_.sql)), ';');
+    InsertRequest insert = read_insert_request(line);
+    insert.request.properties["ksql.variable.substitution.enable"] = "false";
+    // A target that does not exist is refused before the response starts.
+    SqlRequest describe = insert.request;
+    describe.sql = concat("DESCRIBE ", quote_name(describe.sql), ';');
     std::vector<Entity> entities;
-    service_->execute(request_, entities);
-    target_ = std::get<SourceDetails>(entities.at(0).result).source;
+    service_->execute(describe, entities);
+    insert_ = std::move(insert);
     response_->write({.head = {{200, as_array_ ? json_type : delimited_type}},
                       .body = {.data = as_array_ ? "[" : ""}});
 }
 
-void InsertStream::acknowledge(net::Pieces& replies, std::string_view json) {
-    replies.data += concat(as_array_ && sequence_ > 0 ? "," : "", json, as_array_ ? "" : "\n");
+void InsertStream::acknowledge(size_t count) {
+    const size_t end = sequence_ + count;
+    if (insert_->mode != Mode::Stream && count > 0) {
+        sequence_ = end - 1;
+    }
+    net::Pieces replies;
+    while (sequence_ < end) {
+        reply(replies, "ok", nullptr);
+    }
+    response_->write({.body = std::move(replies)});
+}
+
+void InsertStream::reply(net::Pieces& replies, std::string_view status,
+                         const StatementError* error) {
+    std::string& out = replies.data;
+    out += std::exchange(has_replied_, true) && as_array_ ? "," : "";
+    out += concat(R"({"status":")", status, R"(","seq":)", sequence_++);
+    if (error != nullptr) {
+        out += concat(R"(,"error_code":)", static_cast<int>(error->code()), R"(,"message":)");
+        append_json_string(out, error->what());
+    }
+    out += as_array_ ? "}" : "}\n";
     replies.cut();
-    ++sequence_;
 }
 
 void InsertStream::fail(const StatementError& error) {
-    // The place in a statement that the client never saw would not help it.
-    std::string_view message = error.what();
-    if (message.starts_with("line 1:")) {
-        message = message.substr(0, message.find('\n'));
-        message.remove_prefix(message.find(": ") + 2);
-    }
-    if (!target_) {
+    if (!insert_) {
+        // The place in a statement that the client never saw would not help it.
+        std::string_view message = error.what();
+        if (message.starts_with("line 1:")) {
+            message = message.substr(0, message.find('\n'));
+            message.remove_prefix(message.find(": ") + 2);
+        }
         send_error(*response_, {error.code(), std::string(message)});
         ended_ = true;
         return;
     }
-    std::string json = concat(R"({"status":"error","seq":)", sequence_, R"(,"error_code":)",
-                              static_cast<int>(error.code()), R"(,"message":)");
-    append_json_string(json, message);
-    net::Pieces reply;
-    acknowledge(reply, json + '}');
-    response_->write({.body = std::move(reply)});
+    net::Pieces replies;
+    reply(replies, "error", &error);
+    response_->write({.body = std::move(replies)});
     end();
 }
 

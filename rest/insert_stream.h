@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "net/response.h"
+#include "rest/requests.h"
 #include "rest/service.h"
 
 namespace weir::rest {
 
-/// One request to /inserts-stream: a line that names the target, then a line for each row. Each row
-/// runs as an INSERT ... VALUES, and those that arrive together share a commit. Each is
-/// acknowledged when it is durable. An error ends the response.
+/// One request to /inserts-stream: a line that names the target, then a line for each row. Rows
+/// that arrive together share a commit, and are acknowledged when they are durable. An error ends
+/// the response.
 class InsertStream {
 public:
     InsertStream(Service& service, std::shared_ptr<net::Response> response, bool as_array)
@@ -27,7 +28,9 @@ private:
     void take_line(std::string_view line);
     void open(std::string_view line);
     void commit();
-    void acknowledge(net::Pieces& replies, std::string_view json);
+    void check();
+    void acknowledge(size_t count);
+    void reply(net::Pieces& replies, std::string_view status, const StatementError* error);
     void fail(const StatementError& error);
     void end();
 
@@ -35,10 +38,12 @@ private:
     std::shared_ptr<net::Response> response_;
     bool as_array_;
     std::string partial_line_;
-    SqlRequest request_;
-    std::optional<SourceDescription> target_;
-    std::vector<std::string> statements_;
-    int64_t sequence_ = 0;
+    std::optional<InsertRequest> insert_;
+    std::vector<std::string> rows_;
+    size_t held_bytes_ = 0;
+    /// Of the next row to be answered.
+    size_t sequence_ = 0;
+    bool has_replied_ = false;
     bool ended_ = false;
 };
 

@@ -85,9 +85,25 @@ SqlRequest read_sql_request(std::string_view body) {
     return request;
 }
 
-SqlRequest read_insert_request(std::string_view line) {
+InsertRequest read_insert_request(std::string_view line) {
     const Json object = read_object(line);
-    return {.sql = text_field(object, "target"), .properties = properties(object, {"properties"})};
+    InsertRequest insert{.request = {.sql = name_in_json(text_field(object, "target")),
+                                     .properties = properties(object, {"properties"})}};
+    const std::string mode = find(object, "mode") ? text_field(object, "mode") : "stream";
+    if (mode == "batch") {
+        insert.mode = InsertRequest::Mode::Batch;
+    } else if (mode == "check") {
+        insert.mode = InsertRequest::Mode::Check;
+    } else if (mode != "stream") {
+        throw Error("The field \"mode\" must be stream, batch or check.");
+    }
+    return insert;
+}
+
+std::string name_in_json(std::string_view text) {
+    const bool is_quoted = text.size() > 1 && text.front() == text.back() &&
+                           (text.front() == '`' || text.front() == '"');
+    return is_quoted ? std::string(text.substr(1, text.size() - 2)) : to_upper(text);
 }
 
 int32_t read_partitions(std::string_view body) {

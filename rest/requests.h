@@ -14,8 +14,22 @@ namespace weir::rest {
 /// The body of /ksql, /query or /query-stream. Each takes the others' field names too.
 SqlRequest read_sql_request(std::string_view body);
 
-/// The first line sent to /inserts-stream. The target's name comes in the place of `sql`.
-SqlRequest read_insert_request(std::string_view line);
+/// The first line sent to /inserts-stream.
+struct InsertRequest {
+    enum class Mode : uint8_t {
+        Stream,  ///< rows are written as they arrive, and each is acknowledged
+        Batch,   ///< they are written when the request ends, and the last is acknowledged
+        Check,   ///< as Batch, but nothing is written, and every bad row is reported
+    };
+
+    /// The target's name comes in the place of `sql`.
+    SqlRequest request;
+    Mode mode = Mode::Stream;
+};
+InsertRequest read_insert_request(std::string_view line);
+
+/// A name as clients write it in JSON: in any case, or exact between backticks or double quotes.
+std::string name_in_json(std::string_view text);
 
 /// One partition, unless it says otherwise.
 int32_t read_partitions(std::string_view body);

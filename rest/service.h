@@ -147,9 +147,10 @@ public:
     /// or else this call throws, which before a pull query's first row is still a clean refusal.
     virtual void query(const SqlRequest& request, const OpenSink& open) = 0;
 
-    /// Runs INSERT ... VALUES statements on one target, with the settings of `request`, in one
-    /// commit. If one is refused, those before it are written first. `written` counts the durable.
-    virtual void insert(const SqlRequest& request, std::span<const std::string> statements,
+    /// Inserts JSON objects, in one commit, into the source whose name is the request's `sql`. A
+    /// bad row is a DataError, and those before it are written first. `written` counts the durable,
+    /// or in a dry run those that would be.
+    virtual void insert(const SqlRequest& request, std::span<const std::string> rows, bool dry_run,
                         size_t& written) = 0;
 
     /// False if the topic was there already.

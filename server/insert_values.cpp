@@ -11,32 +11,46 @@ Value evaluate(const plan::Expr& expr, const Settings& settings, Arena& arena) {
     return Expression(expr, settings).evaluate(nullptr, arena).copy_to(arena);
 }
 
-std::optional<Bytes> encode(const FormatSpec& format, const std::vector<plan::Expr>& columns,
-                            const Settings& settings) {
-    Arena arena;
+std::vector<Value> evaluate(const std::vector<plan::Expr>& columns, const Settings& settings,
+                            Arena& arena) {
     std::vector<Value> row;
     row.reserve(columns.size());
     for (const plan::Expr& column : columns) {
         row.push_back(evaluate(column, settings, arena));
     }
-    if (format.is_key && row.size() == 1 && row.front().is_null()) {
-        return std::nullopt;
-    }
-    Bytes bytes;
-    return make_encoder(format)->encode(row, bytes) ? std::optional(std::move(bytes))
-                                                    : std::nullopt;
+    return row;
+}
+
+std::optional<BytesView> encode(Encoder& encoder, Row columns, Bytes& out) {
+    out.clear();
+    return encoder.encode(columns, out) ? std::optional<BytesView>(out) : std::nullopt;
 }
 
 }  // namespace
+
+RecordEncoder::RecordEncoder(const plan::Topic& topic)
+    : key_encoder_(make_encoder(topic.key)), value_encoder_(make_encoder(topic.value)) {}
+
+std::optional<BytesView> RecordEncoder::key(Row columns) {
+    if (columns.size() == 1 && columns.front().is_null()) {
+        return std::nullopt;
+    }
+    return encode(*key_encoder_, columns, key_);
+}
+
+std::optional<BytesView> RecordEncoder::value(Row columns) {
+    return encode(*value_encoder_, columns, value_);
+}
 
 InsertedRecord make_record(const ast::InsertValues& statement, const PlanContext& context) {
     const Insertion insertion = plan_insertion(statement, context);
     InsertedRecord record{.topic = insertion.topic.name};
     try {
-        record.key = encode(insertion.topic.key, insertion.key, context.settings);
-        record.value = encode(insertion.topic.value, insertion.value, context.settings);
+        Arena arena;
+        RecordEncoder encoder(insertion.topic);
+        record.key = encoder.key(evaluate(insertion.key, context.settings, arena));
+        record.value = encoder.value(evaluate(insertion.value, context.settings, arena));
         if (insertion.timestamp) {
-            Arena arena;
             const Value time = evaluate(*insertion.timestamp, context.settings, arena);
             record.timestamp = time.is_null() ? std::nullopt : std::optional(time.as_int());
         }

@@ -1,11 +1,29 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "formats/format.h"
 #include "planner/planner.h"
 
 namespace weir {
+
+/// Encodes the keys and values of inserted rows. Each result is valid until the next call, and is
+/// missing for a null key or value. Throws DataError.
+class RecordEncoder {
+public:
+    explicit RecordEncoder(const plan::Topic& topic);
+
+    std::optional<BytesView> key(Row columns);
+    std::optional<BytesView> value(Row columns);
+
+private:
+    std::unique_ptr<Encoder> key_encoder_;
+    std::unique_ptr<Encoder> value_encoder_;
+    Bytes key_;
+    Bytes value_;
+};
 
 /// The record that an INSERT ... VALUES stands for.
 struct InsertedRecord {

@@ -133,9 +133,9 @@ public:
         }
     }
 
-    void insert(const rest::SqlRequest& request, std::span<const std::string> statements,
+    void insert(const rest::SqlRequest& request, std::span<const std::string> rows, bool dry_run,
                 size_t& written) override {
-        insert_rows(node(), *options_.record_clock, request, statements, written);
+        insert_rows(node(), *options_.record_clock, request, rows, dry_run, written);
     }
 
     rest::HostStatus host_status() override { return describe_host(node()); }

@@ -33,10 +33,10 @@ public:
         reader({});
         act();
     }
-    void insert(const SqlRequest& /*request*/, std::span<const std::string> statements,
+    void insert(const SqlRequest& /*request*/, std::span<const std::string> rows, bool /*dry_run*/,
                 size_t& written) override {
-        commits.push_back(statements.size());
-        written = statements.size();
+        commits.push_back(rows.size());
+        written = rows.size();
     }
     HostStatus host_status() override { return {}; }
     void terminate(const std::vector<std::string>& /*topic_patterns*/,
