@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/load/options.h"
+
 // Each command returns its exit status, or throws Error for `main` to print.
 namespace weir {
 
@@ -10,7 +12,8 @@ namespace weir {
 int serve(const std::string& config_path);
 
 /// `weir run`
-int run_script(const std::string& path);
+int run_script(const std::string& path, const std::vector<cli::load::Job>& jobs,
+               const cli::load::Options& options);
 
 struct TestOptions {
     /// Files in the SQL test format, or folders of them.

@@ -5,6 +5,7 @@
 
 #include "app/commands.h"
 #include "app/files.h"
+#include "app/load_flags.h"
 #include "app/migrate.h"
 #include "app/properties.h"
 #include "app/reference.h"
@@ -24,10 +25,18 @@ struct Arguments {
     cli::Options cli;
     std::vector<std::string> definitions;
     std::string output = "tabular";
+    cli::load::Options load;
+    cli::load::Job job;
+    std::vector<std::string> loads;
     TestOptions test;
     MigrateArguments migrate;
     std::string page;
 };
+
+void declare_login(CLI::App& command, cli::Options& options) {
+    command.add_option("-u,--user", options.user, "For basic authentication");
+    command.add_option("-p,--password", options.password, "Asked for if -u comes without it");
+}
 
 void declare_cli(CLI::App& command, Arguments& arguments) {
     cli::Options& options = arguments.cli;
@@ -40,8 +49,7 @@ void declare_cli(CLI::App& command, Arguments& arguments) {
         ->allow_extra_args(false);
     command.add_option("-o,--output", arguments.output, "tabular, json or csv")
         ->capture_default_str();
-    command.add_option("-u,--user", options.user, "For basic authentication");
-    command.add_option("-p,--password", options.password, "Asked for if -u comes without it");
+    declare_login(command, options);
     command.add_option("-c,--config-file", arguments.path, "Properties to SET at the start")
         ->type_name("FILE");
     command
@@ -65,6 +73,14 @@ std::map<std::string, std::string> variables_of(const std::vector<std::string>& 
     return variables;
 }
 
+void read_config_file(Arguments& arguments) {
+    if (!arguments.path.empty()) {
+        for (const Property& each : parse_properties(read_file(arguments.path), arguments.path)) {
+            arguments.cli.properties.push_back({each.name, each.value, each.place});
+        }
+    }
+}
+
 int start_cli(Arguments& arguments) {
     arguments.cli.variables = variables_of(arguments.definitions);
     if (equals_ignoring_case(arguments.output, "json")) {
@@ -74,12 +90,66 @@ int start_cli(Arguments& arguments) {
     } else if (!equals_ignoring_case(arguments.output, "tabular")) {
         throw CLI::ValidationError("--output takes tabular, json or csv, not " + arguments.output);
     }
-    if (!arguments.path.empty()) {
-        for (const Property& each : parse_properties(read_file(arguments.path), arguments.path)) {
-            arguments.cli.properties.push_back({each.name, each.value, each.place});
-        }
-    }
+    read_config_file(arguments);
     return cli::run_cli(arguments.cli);
+}
+
+void declare_load_flags(CLI::App& command, cli::load::Options& options) {
+    for (const LoadFlag& flag : load_flags()) {
+        const auto apply = [&options, &flag](const std::vector<std::string>& values) {
+            try {
+                for (const std::string& value : values) {
+                    flag.apply(options, value);
+                }
+            } catch (const Error& error) {
+                throw CLI::ValidationError(concat(flag.name, ' ', error.what()));
+            }
+        };
+        CLI::Option* option =
+            *flag.value == '\0'
+                ? command.add_flag_callback(
+                      flag.name, [apply] { apply({""}); }, flag.help)
+                : command
+                      .add_option_function<std::vector<std::string>>(flag.name, apply, flag.help)
+                      ->type_name(flag.value)
+                      ->allow_extra_args(false);
+        option->group(flag.group);
+    }
+}
+
+void declare_load(CLI::App& command, Arguments& arguments) {
+    command.add_option("SOURCE", arguments.job.source, "A stream or table, or a stream to create")
+        ->required();
+    command
+        .add_option("FILE", arguments.job.path,
+                    "CSV, TSV, JSON Lines or a JSON array, gzipped or not. - is standard input")
+        ->required();
+    command.add_option("--server", arguments.cli.url, "The server")
+        ->type_name("URL")
+        ->capture_default_str();
+    declare_login(command, arguments.cli);
+    command.add_option("-c,--config-file", arguments.path, "Stores for TLS")->type_name("FILE");
+    declare_load_flags(command, arguments.load);
+}
+
+void declare_run(CLI::App& command, Arguments& arguments) {
+    command.add_option("FILE", arguments.path, "The script")->required();
+    command.add_option("--load", arguments.loads, "Load a file, as weir load does")
+        ->type_name("SOURCE=FILE")
+        ->allow_extra_args(false);
+    declare_load_flags(command, arguments.load);
+}
+
+std::vector<cli::load::Job> jobs_of(const std::vector<std::string>& loads) {
+    std::vector<cli::load::Job> jobs;
+    for (const std::string& load : loads) {
+        const size_t equals = load.find('=');
+        if (equals == std::string::npos || equals == 0 || equals + 1 == load.size()) {
+            throw CLI::ValidationError("--load takes SOURCE=FILE, not " + load);
+        }
+        jobs.push_back({load.substr(0, equals), load.substr(equals + 1)});
+    }
+    return jobs;
 }
 
 void declare_test(CLI::App& command, TestOptions& options) {
@@ -160,7 +230,9 @@ int run_command_line(int argc, char** argv) {
     CLI::App* prompt = app.add_subcommand("cli", "Talk to a server");
     declare_cli(*prompt, arguments);
     CLI::App* run = app.add_subcommand("run", "Run a script on a temporary server");
-    run->add_option("FILE", arguments.path, "The script")->required();
+    declare_run(*run, arguments);
+    CLI::App* load = app.add_subcommand("load", "Send a file's rows to a stream or table");
+    declare_load(*load, arguments);
     CLI::App* test = app.add_subcommand("test", "Test SQL, with no broker");
     declare_test(*test, arguments.test);
     CLI::App* migrate = app.add_subcommand("migrate", "Apply versioned SQL files to a server");
@@ -177,7 +249,11 @@ int run_command_line(int argc, char** argv) {
             return start_cli(arguments);
         }
         if (run->parsed()) {
-            return run_script(arguments.path);
+            return run_script(arguments.path, jobs_of(arguments.loads), arguments.load);
+        }
+        if (load->parsed()) {
+            read_config_file(arguments);
+            return cli::run_load(arguments.cli, arguments.job, arguments.load);
         }
         if (test->parsed()) {
             if (arguments.test.paths.empty() && arguments.test.sql_file.empty()) {

@@ -7,13 +7,14 @@
 
 namespace weir {
 
-int run_script(const std::string& path) {
+int run_script(const std::string& path, const std::vector<cli::load::Job>& jobs,
+               const cli::load::Options& options) {
     const Scratch scratch;
     logging::set_level(logging::Level::Warn);
     const auto server = open_server(scratch.settings(), {.follows = false});
     server->start();
     const auto api = rest::make_api(*server);
-    return cli::run_file(*api, path, [&] { server->sync(); });
+    return cli::run_file(*api, path, jobs, options, [&] { server->sync(); });
 }
 
 }  // namespace weir

@@ -6,7 +6,10 @@
 #include <unistd.h>
 
 #include "cli/hidden_typing.h"
+#include "cli/load/load.h"
+#include "cli/load/script_loads.h"
 #include "cli/prompt.h"
+#include "cli/replies.h"
 #include "cli/session.h"
 #include "core/text.h"
 
@@ -27,15 +30,20 @@ int exit_status_of(Console& console, const std::function<void()>& work) {
     }
 }
 
+net::ClientOptions login_of(const Options& options) {
+    net::ClientOptions login{.user = options.user, .password = options.password.value_or("")};
+    if (!options.user.empty() && !options.password) {
+        login.password = ask_password(options.user);
+    }
+    return login;
+}
+
 }  // namespace
 
 int run_cli(const Options& options) {
     Console console(options.output);
     return exit_status_of(console, [&] {
-        net::ClientOptions login{.user = options.user, .password = options.password.value_or("")};
-        if (!options.user.empty() && !options.password) {
-            login.password = ask_password(options.user);
-        }
+        const net::ClientOptions login = login_of(options);
         Session session(
             net::make_http_client(options.url, login), console,
             {.url = options.url, .variables = options.variables, .limits = options.limits});
@@ -58,13 +66,31 @@ int run_cli(const Options& options) {
     });
 }
 
-int run_file(net::Handler& handler, const std::string& path,
-             const std::function<void()>& before_query) {
+int run_load(const Options& server, const load::Job& job, const load::Options& options) {
     Console console(OutputFormat::Tabular);
     return exit_status_of(console, [&] {
+        const auto client = net::make_http_client(server.url, login_of(server));
+        // Before standard input is used up.
+        if (const net::Reply reply = client->send({.target = "/info"}); !reply.is_success()) {
+            throw Error(error_message(reply));
+        }
+        load::load_file(load::OpenJob(job), options, *client, console);
+    });
+}
+
+int run_file(net::Handler& handler, const std::string& path, const std::vector<load::Job>& jobs,
+             const load::Options& options, const std::function<void()>& before_query) {
+    Console console(OutputFormat::Tabular);
+    return exit_status_of(console, [&] {
+        const auto client = net::make_local_client(handler);
+        load::ScriptLoads loads(jobs, options, *client, console);
         Session(net::make_local_client(handler), console,
-                {.queries_end = true, .before_query = before_query})
+                {.queries_end = true,
+                 .before_statement = [&](std::string_view sql) { loads.before(sql); },
+                 .after_statement = [&](std::string_view sql) { loads.after(sql); },
+                 .before_query = before_query})
             .run_file(path);
+        loads.finish();
     });
 }
 

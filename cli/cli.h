@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/load/options.h"
 #include "net/handler.h"
 
 // The commands' entry points. Each prints its own errors, and returns the exit status.
@@ -49,9 +50,12 @@ struct Options {
 /// `weir cli`: a prompt on a terminal, and otherwise a script that stops at its first error.
 int run_cli(const Options& options);
 
+/// `weir load`. Of `server` it takes the URL and what it needs to log in.
+int run_load(const Options& server, const load::Job& job, const load::Options& options);
+
 /// `weir run`: runs a file straight against a handler, and stops at the first error.
 /// `before_query` is called before each SELECT and PRINT, and what it throws is that error.
-int run_file(net::Handler& handler, const std::string& path,
-             const std::function<void()>& before_query);
+int run_file(net::Handler& handler, const std::string& path, const std::vector<load::Job>& jobs,
+             const load::Options& options, const std::function<void()>& before_query);
 
 }  // namespace weir::cli

@@ -80,6 +80,17 @@ void Console::paragraph(std::string_view lead, std::string_view text) {
     }
 }
 
+void Console::warning(std::string_view text, std::string_view cause) {
+    if (format_ != OutputFormat::Tabular) {
+        problem(concat("Warning: ", text, cause.empty() ? "" : " ", cause));
+        return;
+    }
+    line(text);
+    if (!cause.empty()) {
+        paragraph("  ", cause);
+    }
+}
+
 void Console::table(std::vector<TableColumn> columns, std::span<const TableRow> rows) {
     if (format_ == OutputFormat::Csv) {
         csv_heading(columns);

@@ -52,6 +52,8 @@ public:
     void remark(std::string_view text);
     /// A remark that is broken between words to fit the screen, and goes on under `lead`'s end.
     void paragraph(std::string_view lead, std::string_view text);
+    /// A remark, with its cause under it, which the formats for programs put on standard error.
+    void warning(std::string_view text, std::string_view cause = {});
     void table(std::vector<TableColumn> columns, std::span<const TableRow> rows);
     void csv_heading(std::span<const TableColumn> columns);
     void csv(std::span<const TableRow> rows);

@@ -4,14 +4,10 @@
 #include <string_view>
 
 #include "cli/completion.h"
-#include "cli/console.h"
 #include "net/client.h"
 
-// Reads the server's replies, but for queries'. Each throws Error for what is not such a reply.
+// Reads the server's replies that are not printed. Each throws Error for what is not such a reply.
 namespace weir::cli {
-
-/// Of /ksql.
-void print_entities(Console& console, std::string_view body);
 
 /// Of the descriptions of sources and the list of functions in a reply from /ksql.
 KnownNames read_names(std::string_view body);

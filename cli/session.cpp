@@ -6,6 +6,7 @@
 #include <fstream>
 #include <utility>
 
+#include "cli/entity_printer.h"
 #include "cli/interrupt.h"
 #include "cli/query_printer.h"
 #include "cli/replies.h"
@@ -59,6 +60,19 @@ private:
     int* depth_;
 };
 
+void tell(const StatementListener& listener, const std::string& sql, const Variables& variables) {
+    if (!listener) {
+        return;
+    }
+    std::string text;
+    try {
+        text = substitute_variables(sql, variables);
+    } catch (const SqlError&) {
+        return;  // The statement is about to be refused for it.
+    }
+    listener(text);
+}
+
 /// Runs a part of a script, and puts its line into what it throws.
 void run_at(size_t line, const std::function<void()>& part) {
     try {
@@ -94,6 +108,7 @@ void Session::run_statement(const std::string& sql) {
         return;
     }
     const std::string verb = to_upper(Lexer(sql).next().text);
+    tell(options_.before_statement, sql, options_.variables);
     if (verb == "SELECT" || verb == "PRINT") {
         run_query(sql, verb == "PRINT");
     } else if (verb == "SET" || verb == "UNSET" || verb == "DEFINE" || verb == "UNDEFINE" ||
@@ -101,6 +116,7 @@ void Session::run_statement(const std::string& sql) {
         run_locally(sql);
     } else {
         print_entities(*console_, send(make_call("/ksql", sql)));
+        tell(options_.after_statement, sql, options_.variables);
     }
 }
 

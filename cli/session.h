@@ -16,6 +16,9 @@
 
 namespace weir::cli {
 
+/// Takes a statement whose variables are replaced. What it throws is the statement's error.
+using StatementListener = std::function<void(std::string_view)>;
+
 struct SessionOptions {
     /// Empty for a server in this process.
     std::string url;
@@ -23,6 +26,9 @@ struct SessionOptions {
     QueryLimits limits;
     /// The server ends each push query when it has caught up.
     bool queries_end = false;
+    StatementListener before_statement;
+    /// Called when the server has carried out a statement that is no query.
+    StatementListener after_statement;
     /// Called before each SELECT and PRINT.
     std::function<void()> before_query;
 };

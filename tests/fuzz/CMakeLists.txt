@@ -17,6 +17,8 @@ target_link_libraries(fuzz_replay weir_core)
 
 weir_fuzzer(delimited LINKS weir_formats)
 
+weir_fuzzer(files LINKS weir_cli)
+
 weir_fuzzer(json LINKS weir_formats)
 
 # One file of app/, so that fuzzing it does not build the whole server.
