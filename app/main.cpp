@@ -10,6 +10,7 @@
 #include "app/properties.h"
 #include "app/reference.h"
 #include "cli/cli.h"
+#include "core/error.h"
 #include "core/text.h"
 #include "core/value_text.h"
 #include "server/version.h"

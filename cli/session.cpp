@@ -1,9 +1,10 @@
 #include "cli/session.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <cstring>
-#include <fstream>
+#include <sstream>
 #include <utility>
 
 #include "cli/entity_printer.h"
@@ -11,7 +12,9 @@
 #include "cli/query_printer.h"
 #include "cli/replies.h"
 #include "cli/statement_buffer.h"
+#include "core/file.h"
 #include "core/json_text.h"
+#include "core/plain_text.h"
 #include "core/settings.h"
 #include "core/text.h"
 #include "parser/lexer.h"
@@ -236,6 +239,8 @@ void Session::run_script(std::istream& input) {
         run_at(statement.line, [&] { run_statement(statement.sql); });
     };
     for (std::string line; !exited_ && std::getline(input, line);) {
+        line = plain_text(line + '\n');
+        line.resize(std::min(line.find('\n'), line.size()));
         bool was_command = false;
         if (buffer.empty()) {
             run_at(buffer.lines_read() + 1, [&] { was_command = run_command(line); });
@@ -258,10 +263,7 @@ void Session::run_file(const std::string& path) {
     if (open_files_ == deepest) {
         throw Error(concat("RUN SCRIPT is nested ", deepest, " deep. Does a script run itself?"));
     }
-    std::ifstream file(path);
-    if (!file) {
-        throw Error(concat("Cannot read ", path, ": ", std::strerror(errno), '.'));
-    }
+    std::istringstream file(plain_text(read_file(path)));
     const Nesting nesting(open_files_);
     try {
         run_script(file);

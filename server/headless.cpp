@@ -5,6 +5,7 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "core/plain_text.h"
 #include "parser/expression_tree.h"
 #include "parser/lexer.h"
 #include "parser/parser.h"
@@ -320,7 +321,7 @@ std::optional<QueriesFile> read_queries_file(const Settings& settings) {
     if (file.path.empty()) {
         return std::nullopt;
     }
-    file.sql = read_file(file.path);
+    file.sql = plain_text(read_file(file.path));
     PreparedRequest request;
     try {
         request = prepare_request({.sql = file.sql}, settings);

@@ -4,6 +4,7 @@
 
 #include "app/files.h"
 #include "app/testing/assertions.h"
+#include "core/plain_text.h"
 #include "core/text.h"
 #include "parser/parser.h"
 
@@ -34,7 +35,8 @@ struct Failure {
 /// Cuts a file into tests at its directives, which stand in the comments between statements.
 class TestReader {
 public:
-    explicit TestReader(const std::string& path) : path_(path), text_(read_file(path)) {}
+    explicit TestReader(const std::string& path)
+        : path_(path), text_(plain_text(read_file(path))) {}
 
     /// The first holds what comes before any --@test, and has no name.
     std::vector<SqlTest> read() {

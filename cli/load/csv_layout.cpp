@@ -111,7 +111,8 @@ Reading read_with(std::string_view sample, char delimiter, size_t from_line, con
         // Below the header that the shape suggests, a lone name is more likely a value.
         for (size_t i = 0; i < records.size() && (i == 0 || !is_placed); ++i) {
             const auto matches = static_cast<size_t>(std::ranges::count_if(
-                records[i].fields, [&](const std::string& name) { return finder.find(name); }));
+                records[i].fields,
+                [&](const std::string& name) { return finder.find(name).has_value(); }));
             const bool is_credible = matches > 1 || i == reading.header || known.size() == 1 ||
                                      (records[i].fields.size() == 1 && i == 0);
             if (is_credible && matches > reading.matches) {
@@ -127,8 +128,16 @@ Reading read_with(std::string_view sample, char delimiter, size_t from_line, con
 
 /// A delimiter that is not in the header, or that only the last line has, is none.
 bool is_plausible(const Reading& reading) {
-    return !reading.records.empty() && reading.records[reading.header].fields.size() > 1 &&
-           (reading.header == 0 || reading.regularity > 1 || reading.matches > 0);
+    if (reading.records.empty()) {
+        return false;
+    }
+    const std::vector<std::string>& header = reading.records[reading.header].fields;
+    // Nor is the comma of a lone column of 1,5 and 2,5, whose header would pass for a title.
+    Number number;
+    const bool cuts_number =
+        reading.delimiter == ',' && read_number(join(header, ","), ',', number);
+    return header.size() > 1 &&
+           (reading.header == 0 || reading.matches > 0 || (reading.regularity > 1 && !cuts_number));
 }
 
 Reading best_reading(std::string_view sample, size_t from_line, const Options& options,

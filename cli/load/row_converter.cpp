@@ -117,11 +117,17 @@ public:
         }
     }
 
-    /// Leaves the object open, and returns whether its last field has a value.
-    bool append_fields(std::string& out, const Cell& object, Arena& arena) {
+    std::optional<size_t> place_of(std::string_view field) const { return finder_.find(field); }
+    const std::string& path_of(size_t field) const { return children_[field].path_; }
+    /// In the last object that was appended.
+    bool has_value(size_t field) const {
+        return children_[field].last_visit_ == visits_ && !children_[field].was_null_;
+    }
+
+    /// Leaves the object open.
+    void append_fields(std::string& out, const Cell& object, Arena& arena) {
         ++visits_;
         out += '{';
-        bool has_last = false;
         for (size_t i = 0; i < object.count; ++i) {
             const Cell& item = object.first[i];
             const std::optional<size_t> place = places_.place(
@@ -141,9 +147,8 @@ public:
             out += out.back() == '{' ? "" : ",";
             out += child.lead_;
             child.append(out, item, arena);
-            has_last = has_last || (&child == &children_.back() && !out.ends_with(":null"));
+            child.was_null_ = out.ends_with(":null");
         }
-        return has_last;
     }
 
 private:
@@ -213,12 +218,13 @@ private:
     /// A field that has its object's count already is given twice.
     size_t visits_ = 0;
     size_t last_visit_ = 0;
+    bool was_null_ = false;
 };
 
 RowConverter::RowConverter(const Target& target, const Survey& survey,
                            std::span<const std::string> header, const Options& options,
                            const Notes& note)
-    : stamps_rows_(target.is_table && target.timestamp_column.empty()) {
+    : row_time_(target.columns.size()), is_table_(target.is_table) {
     std::vector<Field> columns = target.columns;
     columns.push_back({std::string(row_time), TypeId::Bigint});
     refuse_twins(header, columns);
@@ -227,6 +233,9 @@ RowConverter::RowConverter(const Target& target, const Survey& survey,
     }
     root_ = std::make_unique<Node>(Type::structure(std::move(columns)), "", survey.rows(),
                                    Node::Context{survey, options, target.timestamp_column});
+    if (!target.timestamp_column.empty() && target.timestamp_column != row_time) {
+        event_time_ = root_->place_of(target.timestamp_column);
+    }
 }
 
 RowConverter::~RowConverter() = default;
@@ -234,8 +243,13 @@ RowConverter::~RowConverter() = default;
 std::string_view RowConverter::convert(const Cell& row) {
     json_.clear();
     arena_.reset();
-    const bool has_row_time = root_->append_fields(json_, row, arena_);
-    if (stamps_rows_ && !has_row_time) {
+    root_->append_fields(json_, row, arena_);
+    if (event_time_ && !root_->has_value(*event_time_)) {
+        // Every query would skip it.
+        throw DataError(
+            concat("the row has no ", root_->path_of(*event_time_), ", which is its event time."));
+    }
+    if (is_table_ && !event_time_ && !root_->has_value(row_time_)) {
         // Before every event, so that each finds it in a join. Kafka's clients read 0 as "now".
         json_ += json_.size() == 1 ? R"("ROWTIME":1)" : R"(,"ROWTIME":1)";
     }

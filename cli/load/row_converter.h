@@ -1,7 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/load/survey.h"
@@ -38,7 +41,10 @@ private:
     class Node;
 
     std::unique_ptr<Node> root_;
-    bool stamps_rows_;
+    /// Places among the root's fields.
+    size_t row_time_;
+    std::optional<size_t> event_time_;
+    bool is_table_;
     std::string json_;
     Arena arena_;
 };

@@ -38,7 +38,7 @@ void RowSpool::for_each(const std::function<void(const Batch&)>& take) const {
         offset += size;
     };
     Batch batch;
-    for (const uint64_t end = file_.size(); offset < end;) {
+    while (offset < file_.size()) {
         Head head{};
         read(head.data(), sizeof(head));
         batch.rows.resize(head[0]);

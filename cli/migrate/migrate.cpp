@@ -9,6 +9,7 @@
 #include "cli/statement_buffer.h"
 #include "core/clock.h"
 #include "core/file.h"
+#include "core/plain_text.h"
 #include "core/text.h"
 #include "core/value_text.h"
 #include "parser/parser.h"
@@ -101,7 +102,8 @@ struct Migration {
 Migration load(int32_t version, const MigrationFile& file, Variables variables) {
     Migration migration{version, file, read_file(file.path)};
     StatementBuffer buffer;
-    for (const std::string_view line : split(migration.content, '\n')) {
+    const std::string sql = plain_text(migration.content);
+    for (const std::string_view line : split(sql, '\n')) {
         std::ranges::move(buffer.add(line), std::back_inserter(migration.statements));
     }
     if (!buffer.empty()) {

@@ -173,7 +173,7 @@ def test_run_script_is_read_by_the_client(weir, tmp_path):
     assert cli(weir, f"RUN SCRIPT '{path}';").stderr.startswith(f"line 1: {path}: line 3:10: ")
     path.write_text(f"RUN SCRIPT '{path}';")
     assert "nested" in cli(weir, f"RUN SCRIPT '{path}';").stderr
-    assert "Cannot read" in cli(weir, f"RUN SCRIPT '{tmp_path}';").stderr
+    assert "cannot read" in cli(weir, f"RUN SCRIPT '{tmp_path}';").stderr
 
 
 def test_every_entity_is_printed(weir):
