@@ -3,6 +3,8 @@
 #include <cstdlib>
 
 #include "core/log.h"
+#include "formats/registry/schema_registry.h"
+#include "formats/settings.h"
 #include "runtime/settings.h"
 #include "server/settings.h"
 
@@ -19,6 +21,7 @@ Settings Scratch::settings() const {
     Settings settings;
     settings.set(setting::data_dir.info().name, folder_.path() + "/data");
     settings.set(setting::offset_reset.info().name, "earliest");
+    settings.set(setting::registry_url.info().name, in_process_registry_url);
     return settings;
 }
 

@@ -12,7 +12,8 @@ class Scratch {
 public:
     Scratch();
 
-    /// For one server at a time, on the embedded log, whose queries start at the earliest offset.
+    /// For one server at a time, on the embedded log and a registry in the process, whose queries
+    /// start at the earliest offset.
     Settings settings() const;
 
 private:

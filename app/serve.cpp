@@ -14,6 +14,8 @@
 #include "app/settings.h"
 #include "app/signals.h"
 #include "core/log.h"
+#include "formats/registry/schema_registry.h"
+#include "formats/settings.h"
 #include "net/http_server.h"
 #include "rest/api.h"
 #include "server/server.h"
@@ -69,6 +71,10 @@ Settings load_settings(const std::string& path) {
         if (const auto warning = unused_setting_warning(property.name)) {
             logging::warn(property.place, ": ", *warning);
         }
+    }
+    if (settings.text(setting::registry_url) == in_process_registry_url) {
+        throw Error(
+            concat(in_process_registry_url, " forgets its schemas, so a server cannot use it."));
     }
     return settings;
 }

@@ -5,6 +5,7 @@
 // Each format has a file of its own, and a line in format.cpp.
 namespace weir {
 
+const Format& avro_format();
 const Format& delimited_format();
 const Format& json_format();
 const Format& json_sr_format();

@@ -10,10 +10,9 @@
 namespace weir {
 namespace {
 
-constexpr std::array formats = {delimited_format,    json_format, json_sr_format,
-                                kafka_format,        none_format, protobuf_format,
-                                protobuf_nosr_format};
-constexpr std::array<std::string_view, 1> unsupported = {"AVRO"};
+constexpr std::array formats = {avro_format,     delimited_format,    json_format,
+                                json_sr_format,  kafka_format,        none_format,
+                                protobuf_format, protobuf_nosr_format};
 
 /// With no columns, whatever a record holds is ignored: it has no key, or an empty row.
 class NoColumns final : public Decoder, public Encoder {
@@ -62,9 +61,6 @@ const Format& find_format(std::string_view name) {
         names.emplace_back(format().traits().name);
     }
     const std::string choices = concat(" The formats are ", join(names, ", "), ".");
-    if (std::ranges::count(unsupported, upper) > 0) {
-        throw Error(concat("weir does not support the ", upper, " format.", choices));
-    }
     throw Error(concat("Unknown format: ", upper, ".", did_you_mean(upper, names), choices));
 }
 

@@ -169,7 +169,9 @@ public:
         run->counters.copy_to(status);
         const std::scoped_lock lock(board_.mutex);
         status.state = state_of(*run);
-        status.error = run->error.empty() ? run->warning : run->error;
+        if (!run->error.empty() || status.error.empty()) {
+            status.error = run->error.empty() ? run->warning : run->error;
+        }
         status.positions = source_positions(*run);
         return status;
     }

@@ -27,6 +27,9 @@ public:
     /// Some partition waits for its turn to catch up.
     bool is_contended() const { return seats_.is_contended(); }
 
+    /// Wakes the worker. A copy may be called from any thread, at any time.
+    const std::function<void()>& waker() const { return wake_; }
+
 private:
     friend class Subscription;
 

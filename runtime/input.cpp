@@ -26,6 +26,9 @@ bool Input::fill() {
         arena.reset();
         const bool resumes = records_.front().offset == start_.offset;
         const size_t used = decode(records_, arena);
+        if (used == 0) {
+            return false;
+        }
         records_ = records_.subspan(used);
         record_count_ += static_cast<int64_t>(used);
         taken_ = resumes ? std::min<size_t>(start_.skip, changes_.size()) : 0;
@@ -47,6 +50,7 @@ bool Input::fetch() {
     if (!batch_) {
         return false;
     }
+    note_arrival();
     const auto at = [&](Offset offset) {
         return std::ranges::lower_bound(batch_->records, offset, {}, &Record::offset);
     };

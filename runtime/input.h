@@ -59,8 +59,12 @@ public:
 protected:
     Input(Feeds& feeds, const InputRange& range);
 
-    /// Decodes the first of the records through `add`, and returns how many it used: at least one.
+    /// Decodes the first of the records through `add`, and returns how many it used: none if it has
+    /// to wait.
     virtual size_t decode(std::span<const Record> records, Arena& arena) = 0;
+
+    /// Called when a batch has arrived, before any of it is decoded.
+    virtual void note_arrival() {}
 
     Change& add(const Change& change, Offset offset) {
         offsets_.push_back(offset);

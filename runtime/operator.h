@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -61,6 +62,9 @@ public:
 
     virtual const Settings& settings() const = 0;
     virtual const Clock& clock() const = 0;
+
+    /// The query shows this as why it cannot go on, for as long as the caller keeps it.
+    virtual void show_wait(const std::shared_ptr<const std::string>& /*cause*/) {}
 
     virtual void count_late(int64_t rows) = 0;
     /// Counts and logs a row that could not be evaluated or written.

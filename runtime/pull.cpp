@@ -163,7 +163,7 @@ int32_t usual_partition(const Query& query, BytesView key, int32_t partitions) {
     Bytes serialized;
     try {
         make_encoder(format)->encode({read_key(in, width, arena), width}, serialized);
-    } catch (const DataError&) {
+    } catch (const Error&) {
         return 0;
     }
     return number(partition_for(serialized, partitions));

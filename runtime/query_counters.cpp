@@ -30,7 +30,27 @@ void QueryCounters::count_late(int64_t rows) {
     }
 }
 
+void QueryCounters::show_wait(const std::shared_ptr<const std::string>& cause) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(waits_, [](const auto& wait) { return wait.expired(); });
+    if (waits_.empty()) {
+        logging::warn("query ", query_id_, " is ", *cause);
+    }
+    waits_.emplace_back(cause);
+}
+
+std::string QueryCounters::wait_cause() const {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& wait : waits_) {
+        if (const auto cause = wait.lock()) {
+            return *cause;
+        }
+    }
+    return {};
+}
+
 void QueryCounters::copy_to(QueryStatus& status) const {
+    status.error = wait_cause();
     status.records_in = records_in;
     status.records_out = records_out;
     status.late_rows = late_rows_;

@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <chrono>
+#include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "runtime/engine.h"
 
@@ -24,12 +26,18 @@ public:
     /// The log tells of the first, and again each time the count has grown tenfold.
     void count_late(int64_t rows);
 
+    /// See TaskContext. The log tells when the query starts to wait.
+    void show_wait(const std::shared_ptr<const std::string>& cause);
+    /// Empty unless some task waits.
+    std::string wait_cause() const;
+
     void copy_to(QueryStatus& status) const;
 
 private:
     std::string query_id_;
     std::atomic<int64_t> late_rows_ = 0;
     mutable std::mutex mutex_;
+    std::vector<std::weak_ptr<const std::string>> waits_;
     int64_t bad_records_ = 0;
     std::string last_bad_record_;
     std::chrono::steady_clock::time_point period_end_;

@@ -74,10 +74,18 @@ void await_stage(Board& board, QueryRun& run, size_t stage, int64_t earlier_fail
     };
     const auto has_failed = [&] { return run.failures > earlier_failures && !run.error.empty(); };
     std::unique_lock lock(board.mutex);
+    // Long enough for a wait to end if its cause has just gone.
+    constexpr std::chrono::seconds turn(5);
+    std::chrono::seconds stalled(0);
     for (int64_t last = progress();
-         !board.changed.wait_for(lock, patience, [&] { return is_over() || has_failed(); });
+         !board.changed.wait_for(lock, turn, [&] { return is_over() || has_failed(); });
          last = progress()) {
-        if (progress() == last) {
+        stalled = progress() == last ? stalled + turn : std::chrono::seconds(0);
+        if (const std::string cause = run.counters.wait_cause();
+            !cause.empty() && stalled >= turn) {
+            throw Unavailable(concat(name, " is blocked: it is ", cause));
+        }
+        if (stalled >= patience) {
             throw Unavailable(concat(name, " is blocked: it has made no progress for ",
                                      patience.count(), " seconds. ", run.error));
         }

@@ -24,6 +24,9 @@ public:
     void mark_dirty() final { is_dirty_ = true; }
     const Settings& settings() const final { return settings_; }
     const Clock& clock() const final { return clock_; }
+    void show_wait(const std::shared_ptr<const std::string>& cause) final {
+        counters_.show_wait(cause);
+    }
     void count_late(int64_t rows) final { late_rows_ += rows; }
     void count_bad(std::string_view cause) final { counters_.count_bad(cause); }
 

@@ -5,6 +5,7 @@
 #include "formats/format.h"
 #include "runtime/expression.h"
 #include "runtime/input.h"
+#include "runtime/input_schemas.h"
 
 namespace weir {
 namespace {
@@ -44,12 +45,13 @@ public:
           read_(std::get<plan::ReadTopic>(step.action)),
           is_table_(step.shape.is_table),
           blank_{.lane = lane},
-          task_(task) {
+          task_(task),
+          schemas_(task, feeds.waker()) {
         std::vector<int> targets(read_.topic.key.columns.size());
         for (size_t i = 0; i < targets.size(); ++i) {
             targets[i] = static_cast<int>(i);
         }
-        key_decoder_ = make_decoder(read_.topic.key, targets);
+        key_decoder_ = make_decoder(read_.topic.key, targets, &schemas_);
 
         targets.assign(read_.topic.value.columns.size(), -1);
         for (size_t i = 0; i < read_.columns.size(); ++i) {
@@ -60,7 +62,7 @@ public:
                 (origin.kind == Kind::Timestamp ? time_columns_ : other_columns_).push_back(i);
             }
         }
-        value_decoder_ = make_decoder(read_.topic.value, targets);
+        value_decoder_ = make_decoder(read_.topic.value, targets, &schemas_);
         value_targets_ = std::move(targets);
         if (read_.timestamp) {
             timestamp_.emplace(*read_.timestamp, task.settings());
@@ -68,13 +70,21 @@ public:
     }
 
 private:
+    void note_arrival() override { schemas_.note_arrival(); }
+
     size_t decode(std::span<const Record> records, Arena& arena) override {
+        if (schemas_.is_waiting()) {
+            return 0;
+        }
         // Few enough that a chunk stays in the processor's cache through all the operators.
         constexpr size_t chunk = 256;
         records = records.first(std::min(records.size(), chunk));
         for (const Record& record : records) {
             try {
                 decode_record(record, add(blank_, record.offset), arena);
+            } catch (const Unavailable&) {
+                drop_last();
+                return static_cast<size_t>(&record - records.data());
             } catch (const DataError& error) {
                 drop_last();
                 task_.count_bad(concat("topic ", where().topic, ", partition ",
@@ -174,6 +184,7 @@ private:
     bool is_table_;
     Change blank_;
     TaskContext& task_;
+    InputSchemas schemas_;
     std::unique_ptr<Decoder> key_decoder_;
     std::unique_ptr<Decoder> value_decoder_;
     std::vector<int> value_targets_;

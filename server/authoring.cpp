@@ -36,7 +36,8 @@ void check_policy(const Node& node, const Command& command) {
 
 /// Plans under the settings as the record holds them, so that a replay cannot differ.
 Draft draft_command(const Node& node, const Deployment& deployment,
-                    const PreparedStatement& prepared, const TopicLookup& find_topic) {
+                    const PreparedStatement& prepared, const TopicLookup& find_topic,
+                    LiveSchemas& schemas) {
     Draft draft{.record = {.base = deployment.last_command,
                            .token = random_id(),
                            .statement = prepared.statement.text,
@@ -47,8 +48,9 @@ Draft draft_command(const Node& node, const Deployment& deployment,
         auto& topics = draft.record.topics;
         return topics.contains(name) ? topics[name] : topics[name] = find_topic(name);
     };
-    draft.command =
-        plan_change(prepared.statement, {deployment.catalog, draft.settings, record_topic});
+    draft.command = plan_change(
+        prepared.statement, {deployment.catalog, draft.settings, record_topic, schemas.lookup()});
+    draft.record.schemas = schemas.answers();
     check_policy(node, draft.command);
     if (draft.command.start) {
         draft.record.query = {.id = draft.command.start->id, .incarnation = random_id()};
@@ -85,9 +87,14 @@ void delete_topic(Broker& broker, const std::string& topic) {
 
 std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before,
                                             const PreparedStatement& prepared) {
-    Draft draft = draft_command(node, before, prepared, [&](const std::string& name) {
-        return node.broker.find_topic(name);
-    });
+    const auto find_topic = [&](const std::string& name) { return node.broker.find_topic(name); };
+    // Only a statement that is known to be good may register a schema.
+    TrialSchemas trial(node.registry.get());
+    Draft draft = draft_command(node, before, prepared, find_topic, trial);
+    if (trial.has_published()) {
+        LiveSchemas schemas(node.registry.get());
+        draft = draft_command(node, before, prepared, find_topic, schemas);
+    }
     const Command& command = draft.command;
     rest::Entity entity{.statement = prepared.statement.text};
     if (!command.changes_anything) {
@@ -126,6 +133,16 @@ std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before
     if (command.delete_topic) {
         delete_topic(node.broker, *command.delete_topic);
     }
+    for (const std::string& subject : command.delete_subjects) {
+        try {
+            if (node.registry) {
+                node.registry->remove(subject);
+            }
+        } catch (const Error& error) {
+            entity.warnings.push_back(
+                concat("The subject ", subject, " could not be deleted: ", error.what()));
+        }
+    }
     return entity;
 }
 
@@ -143,8 +160,9 @@ rest::Entity run_command(Node& node, const PreparedStatement& prepared) {
 }
 
 void Rehearsal::run(const PreparedStatement& prepared) {
-    const Draft draft = draft_command(node_, deployment_, prepared,
-                                      [this](const std::string& name) { return find_topic(name); });
+    const Draft draft = draft_command(
+        node_, deployment_, prepared, [this](const std::string& name) { return find_topic(name); },
+        schemas_);
     if (!draft.command.changes_anything) {
         return;
     }
@@ -154,6 +172,9 @@ void Rehearsal::run(const PreparedStatement& prepared) {
     }
     if (const auto& deleted = draft.command.delete_topic) {
         topics_[*deleted].reset();
+    }
+    for (const std::string& subject : draft.command.delete_subjects) {
+        schemas_.remove(subject);
     }
     deployment_ = advance(std::move(deployment_), prepared.statement, draft.command, draft.record,
                           draft.settings);

@@ -23,17 +23,20 @@ std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before
 /// A dry run of commands, each seeing the effects of those before it. It changes nothing.
 class Rehearsal {
 public:
-    Rehearsal(Node& node, Deployment start) : node_(node), deployment_(std::move(start)) {}
+    Rehearsal(Node& node, Deployment start)
+        : node_(node), deployment_(std::move(start)), schemas_(node.registry.get()) {}
 
     /// Throws what `run_command` would, as far as planning can tell.
     void run(const PreparedStatement& prepared);
 
     const Deployment& deployment() const { return deployment_; }
     std::optional<TopicInfo> find_topic(const std::string& name);
+    SchemaLookup* schemas() { return schemas_.lookup(); }
 
 private:
     Node& node_;
     Deployment deployment_;
+    TrialSchemas schemas_;
     std::map<std::string, std::optional<TopicInfo>> topics_;
 };
 

@@ -43,6 +43,33 @@ CommandRecord::Query decode_query(const json& stored) {
     return query;
 }
 
+json encode_schema(const RegisteredSchema& answer) {
+    json stored = {{"id", answer.id}};
+    if (answer.schema) {
+        stored.update({{"type", answer.schema->type}, {"text", answer.schema->text}});
+        for (const Schema::Reference& each : answer.schema->references) {
+            stored["references"].push_back({{"name", each.name},
+                                            {"subject", each.subject},
+                                            {"version", each.version},
+                                            {"text", each.text},
+                                            {"direct", each.is_direct}});
+        }
+    }
+    return stored;
+}
+
+RegisteredSchema decode_schema(const json& stored) {
+    if (!stored.contains("text")) {
+        return {.id = stored.at("id")};
+    }
+    Schema schema{.type = stored.at("type"), .text = stored.at("text")};
+    for (const json& each : stored.value("references", json::array())) {
+        schema.references.push_back({each.at("name"), each.at("subject"), each.at("version"),
+                                     each.at("text"), each.at("direct")});
+    }
+    return {stored.at("id"), std::make_shared<const Schema>(std::move(schema))};
+}
+
 CommandRecord decode_fields(const json& stored) {
     CommandRecord record{.base = stored.at("base"),
                          .token = std::stoull(stored.at("token").get<std::string>()),
@@ -56,6 +83,11 @@ CommandRecord decode_fields(const json& stored) {
         if (!topic.is_null()) {
             info = TopicInfo{name, topic.at("partitions"), topic.at("replicas")};
         }
+    }
+    const json schemas = stored.value("schemas", json::object());
+    for (const auto& [question, answer] : schemas.items()) {
+        record.schemas[question] =
+            answer.is_null() ? std::nullopt : std::optional(decode_schema(answer));
     }
     if (stored.contains("query")) {
         record.query = decode_query(stored.at("query"));
@@ -117,6 +149,9 @@ Bytes encode_command(const CommandRecord& record) {
                    {"configured", record.configured},
                    {"defaults", record.defaults},
                    {"topics", topics}};
+    for (const auto& [question, answer] : record.schemas) {
+        stored["schemas"][question] = answer ? encode_schema(*answer) : json();
+    }
     if (record.from_file) {
         stored["from_file"] = true;
     }

@@ -8,6 +8,7 @@
 #include "broker/broker.h"
 #include "core/bytes.h"
 #include "core/settings.h"
+#include "server/schema_lookups.h"
 
 namespace weir {
 
@@ -42,6 +43,8 @@ struct CommandRecord {
 
     /// Each topic that planning asked about. None: it did not exist.
     std::map<std::string, std::optional<TopicInfo>> topics;
+    /// What planning asked of the Schema Registry.
+    SchemaAnswers schemas;
     /// The query that the statement starts or replaces.
     std::optional<Query> query;
 };

@@ -100,7 +100,9 @@ Deployment replay(const Deployment& deployment, const CommandRecord& record,
         throw Error("it is not a statement that changes anything.");
     }
     const Settings settings = recorded_settings(record, server);
-    const Command command = plan_change(statement, {deployment.catalog, settings, recorded_topic});
+    RecordedSchemas schemas(record.schemas);
+    const Command command =
+        plan_change(statement, {deployment.catalog, settings, recorded_topic, &schemas});
     const std::string planned = command.start ? command.start->id : "no query";
     const std::string logged = record.query ? record.query->id : "no query";
     if (planned != logged) {

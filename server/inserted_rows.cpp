@@ -14,7 +14,7 @@ namespace weir {
 namespace {
 
 /// Plans a row of NULLs, so that a target takes rows exactly when it takes INSERT ... VALUES.
-Insertion plan_rows(Node& node, rest::SqlRequest request) {
+Insertion plan_rows(Node& node, rest::SqlRequest request, bool dry_run) {
     const auto deployment = node.commands.current();
     std::string names = "ROWTIME";
     std::string values = "NULL";
@@ -27,9 +27,14 @@ Insertion plan_rows(Node& node, rest::SqlRequest request) {
     request.sql =
         concat("INSERT INTO ", quote_name(request.sql), " (", names, ") VALUES (", values, ");");
     const PreparedStatement prepared = prepare_request(request, node.settings).statements.at(0);
+    TrialSchemas trial(node.registry.get());
+    LiveSchemas live(node.registry.get());
     try {
         return plan_insertion(std::get<ast::InsertValues>(prepared.statement.node),
-                              {deployment->catalog, prepared.session->settings});
+                              {deployment->catalog,
+                               prepared.session->settings,
+                               {},
+                               dry_run ? trial.lookup() : live.lookup()});
     } catch (const SqlError& error) {
         throw rest::StatementError(rest::ErrorCode::BadStatement, error.what());
     }
@@ -87,7 +92,7 @@ private:
 
 void insert_rows(Node& node, const Clock& clock, const rest::SqlRequest& request,
                  std::span<const std::string> rows, bool dry_run, size_t& written) {
-    const Insertion insertion = plan_rows(node, request);
+    const Insertion insertion = plan_rows(node, request, dry_run);
     node.refuse_internal(insertion.topic.name);
     const WriteTarget target = node.writer.target(insertion.topic.name);
     RowEncoder encoder(insertion, target.limits, clock.now());

@@ -10,6 +10,7 @@ Node::Node(const Settings& settings, Broker& broker, StateDatabase& state, Topic
       broker(broker),
       writer(writer),
       stopping(std::move(stopping)),
+      registry(open_registry(settings)),
       engine(make_engine(broker, state, system_clock(), settings, name)),
       commands(broker, writer, *engine, settings),
       transients(broker, *engine, settings),

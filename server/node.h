@@ -6,6 +6,7 @@
 #include <string>
 
 #include "broker/broker.h"
+#include "formats/registry/schema_registry.h"
 #include "runtime/engine.h"
 #include "server/command_log.h"
 #include "server/query_monitor.h"
@@ -29,6 +30,8 @@ struct Node {
     TopicWriter& writer;
     /// Ends what would otherwise wait for long.
     std::stop_token stopping;
+    /// Null if the settings name none.
+    std::shared_ptr<SchemaRegistry> registry;
     std::unique_ptr<Engine> engine;
     CommandLog commands;
     TransientQueries transients;

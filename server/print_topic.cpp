@@ -11,9 +11,11 @@ namespace {
 
 class TopicPrinting {
 public:
-    TopicPrinting(Broker& broker, const ast::Print& statement, const TopicInfo& topic, bool follows)
+    TopicPrinting(Broker& broker, SchemaRegistry* registry, const ast::Print& statement,
+                  const TopicInfo& topic, bool follows)
         : statement_(statement),
-          reader_(broker.make_reader([doorbell = doorbell_] { doorbell->ring(); })) {
+          reader_(broker.make_reader([doorbell = doorbell_] { doorbell->ring(); })),
+          printer_(registry) {
         const auto partitions = partitions_of(topic.name, topic.partitions);
         for (const auto& [where, end] : broker.end_offsets(partitions)) {
             const auto from = statement.from_beginning ? std::nullopt : std::optional(end);
@@ -123,8 +125,8 @@ TopicInfo printed_topic(Broker& broker, const ast::Name& name) {
 void print_topic(Node& node, const ast::Print& statement, bool follows,
                  const rest::OpenSink& open) {
     const PrintPermit permit(node.prints);
-    TopicPrinting printing(node.broker, statement, printed_topic(node.broker, statement.topic),
-                           follows);
+    TopicPrinting printing(node.broker, node.registry.get(), statement,
+                           printed_topic(node.broker, statement.topic), follows);
     const auto sink =
         open({concat("print_", random_id()), rest::QueryKind::Print, {{"LINE", TypeId::String}}});
     try {

@@ -83,11 +83,15 @@ enum class Windowing : uint8_t { None, Session, Time };
 
 struct Candidate {
     std::string_view name;
+    /// Null for a format whose schemas are in the registry.
     Reading (*read)(BytesView);
 };
 
 // Text comes first: a word of four or eight letters is far likelier than a number that spells one.
-constexpr auto candidates = std::to_array<Candidate>({{"JSON", as_json},
+constexpr auto candidates = std::to_array<Candidate>({{"AVRO", nullptr},
+                                                      {"PROTOBUF", nullptr},
+                                                      {"JSON_SR", nullptr},
+                                                      {"JSON", as_json},
                                                       {"KAFKA_STRING", as_string},
                                                       {"KAFKA_INT", as_int},
                                                       {"KAFKA_BIGINT", as_bigint},
@@ -100,15 +104,18 @@ Windowing windowing(size_t format) {
     return Windowing{static_cast<uint8_t>(format / candidates.size())};
 }
 
-Reading read_as(size_t format, BytesView bytes) {
+Reading read_as(size_t format, BytesView bytes, SchemaPrinter& schemas) {
     const Candidate& inner = candidates.at(format % candidates.size());
+    const auto read = [&] {
+        return inner.read != nullptr ? inner.read(bytes) : schemas.text(inner.name, bytes);
+    };
     if (windowing(format) == Windowing::None) {
-        return inner.read(bytes);
+        return read();
     }
     const bool is_session = windowing(format) == Windowing::Session;
     const auto start = take_time(bytes);
     const auto end = is_session ? take_time(bytes) : start;
-    const Reading key = start && end && *start <= *end ? inner.read(bytes) : std::nullopt;
+    const Reading key = start && end && *start <= *end ? read() : std::nullopt;
     if (!key || !start || !end) {
         return std::nullopt;
     }
@@ -140,14 +147,15 @@ std::string row_time(int64_t millis) {
 
 }  // namespace
 
-std::string RecordPrinter::Guess::text(std::optional<BytesView> bytes) {
+std::string RecordPrinter::Guess::text(std::optional<BytesView> bytes, SchemaPrinter& schemas) {
     if (!bytes) {
         return "<null>";
     }
     has_data = true;
     Reading best;
     for (size_t format = 0; format < format_count; ++format) {
-        Reading reading = (possible >> format & 1U) != 0 ? read_as(format, *bytes) : std::nullopt;
+        Reading reading =
+            (possible >> format & 1U) != 0 ? read_as(format, *bytes, schemas) : std::nullopt;
         if (!reading) {
             possible &= ~(1U << format);
         } else if (!best) {
@@ -173,9 +181,9 @@ std::string RecordPrinter::Guess::names() const {
 void RecordPrinter::print(const Record& record, Partition partition,
                           std::vector<std::string>& lines) {
     value_.possible &= plain_formats;
-    std::string line =
-        concat("rowtime: ", row_time(record.timestamp), ", key: ", key_.text(record.key),
-               ", value: ", value_.text(record.value), ", partition: ", number(partition));
+    std::string line = concat(
+        "rowtime: ", row_time(record.timestamp), ", key: ", key_.text(record.key, schemas_),
+        ", value: ", value_.text(record.value, schemas_), ", partition: ", number(partition));
     for (Guess* guess : {&key_, &value_}) {
         if (std::string names = guess->names(); names != guess->announced) {
             lines.push_back(concat(guess == &key_ ? "Key" : "Value", " format: ", names));

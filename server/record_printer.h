@@ -6,12 +6,16 @@
 #include <vector>
 
 #include "broker/record.h"
+#include "server/schema_printer.h"
 
 namespace weir {
 
 /// Turns records into the lines of PRINT, guessing their formats from their bytes.
 class RecordPrinter {
 public:
+    /// The registry may be null, and outlives this.
+    explicit RecordPrinter(SchemaRegistry* registry) : schemas_(registry) {}
+
     /// Appends the record's line, and before it the formats where the guess has changed.
     void print(const Record& record, Partition partition, std::vector<std::string>& lines);
 
@@ -23,10 +27,11 @@ private:
         bool has_data = false;
         std::string announced;
 
-        std::string text(std::optional<BytesView> bytes);
+        std::string text(std::optional<BytesView> bytes, SchemaPrinter& schemas);
         std::string names() const;
     };
 
+    SchemaPrinter schemas_;
     Guess key_;
     Guess value_;
 };

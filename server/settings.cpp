@@ -6,11 +6,17 @@
 
 #include "broker/settings.h"
 #include "core/text.h"
+#include "formats/settings.h"
+#include "net/tls_options.h"
 
 namespace weir {
 
 std::optional<std::string> unused_setting_warning(std::string_view name) {
     if (Setting::find(name) != nullptr || is_kafka_client_setting(name)) {
+        return std::nullopt;
+    }
+    if (name.starts_with(setting::registry_prefix) &&
+        net::is_tls_setting(name.substr(setting::registry_prefix.size()))) {
         return std::nullopt;
     }
     constexpr std::string_view optional_prefix = "ksql.streams.";

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "server/assert_topic.h"
+#include "server/assertions.h"
 #include "server/authoring.h"
 #include "server/connectors.h"
 #include "server/descriptions.h"
@@ -21,10 +21,6 @@ void refuse_unsupported(const ast::Statement& statement) {
     if (statement.as<ast::Query>() != nullptr || statement.as<ast::Print>() != nullptr) {
         throw StatementError(ErrorCode::QueryEndpoint,
                              "SELECT and PRINT go to the /query route, one in each request.");
-    }
-    if (statement.as<ast::AssertSchema>() != nullptr) {
-        throw StatementError(ErrorCode::NoSchemaRegistry,
-                             "ASSERT SCHEMA needs a Schema Registry, which weir does not support.");
     }
     if (statement.as<ast::RunScript>() != nullptr) {
         throw SqlError(statement.span,
@@ -54,7 +50,8 @@ void rehearse(Node& node, Rehearsal& rehearsal, const PreparedStatement& prepare
     const ast::Statement& statement = prepared.statement;
     const Catalog& catalog = rehearsal.deployment().catalog;
     const PlanContext context{catalog, prepared.session->settings,
-                              [&](const std::string& name) { return rehearsal.find_topic(name); }};
+                              [&](const std::string& name) { return rehearsal.find_topic(name); },
+                              rehearsal.schemas()};
     if (const ast::Name* id = terminated_id(statement)) {
         const auto has_id = [&](const auto& push) {
             return equals_ignoring_case(push.id, id->text);
@@ -110,11 +107,13 @@ private:
     std::optional<EntityResult> run_locally(const PreparedStatement& prepared) {
         const ast::Statement& statement = prepared.statement;
         const auto deployment = node_.commands.current();
+        TrialSchemas trial(node_.registry.get());
         const PlanContext context{
             deployment->catalog, prepared.session->settings,
-            [&](const std::string& name) { return node_.broker.find_topic(name); }};
+            [&](const std::string& name) { return node_.broker.find_topic(name); }, trial.lookup()};
         if (const auto* insert = statement.as<ast::InsertValues>()) {
-            write(make_record(*insert, context));
+            LiveSchemas schemas(node_.registry.get());
+            write(make_record(*insert, {context.catalog, context.settings, {}, schemas.lookup()}));
         } else if (const auto* listing = statement.as<ast::Show>()) {
             return show(node_, *deployment, *listing, *prepared.session);
         } else if (const auto* described = statement.as<ast::Describe>()) {
@@ -123,6 +122,8 @@ private:
             return rest::QueryDetails{explain_query(node_, *deployment, *explained, context)};
         } else if (const auto* assertion = statement.as<ast::AssertTopic>()) {
             return assert_topic(node_, *assertion, context.settings);
+        } else if (const auto* schema = statement.as<ast::AssertSchema>()) {
+            return assert_schema(node_, *schema, context.settings);
         } else if (prepared.warning) {
             return rest::Notice{*prepared.warning};
         }

@@ -172,7 +172,7 @@ void Assertions::check(const ast::AssertValues& statement) {
                               records.size(), "."));
     }
     Arena arena;
-    const DecodedRecord actual = decode_record(source, records[taken++], arena);
+    const DecodedRecord actual = decode_record(source, records[taken++], server_.registry(), arena);
     DecodedRecord expected{asserted_cells(statement, source, actual), statement.tombstone};
     // A source with no value columns has only records with no value.
     if (source.topic.value.columns.empty()) {

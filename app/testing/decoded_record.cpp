@@ -39,7 +39,8 @@ Value header_column(const SourceColumn& column, const StoredRecord& record, Aren
 }  // namespace
 
 std::optional<std::vector<Value>> decode_columns(const FormatSpec& format,
-                                                 std::optional<BytesView> bytes, Arena& arena) {
+                                                 std::optional<BytesView> bytes, Arena& arena,
+                                                 WriterSchemas* schemas) {
     if (!bytes) {
         return std::nullopt;
     }
@@ -47,7 +48,7 @@ std::optional<std::vector<Value>> decode_columns(const FormatSpec& format,
     std::vector<int> targets(format.columns.size());
     std::iota(targets.begin(), targets.end(), 0);
     std::vector<Value> row(targets.size());
-    const auto decoder = make_decoder(format, targets);
+    const auto decoder = make_decoder(format, targets, schemas);
     if (!decoder->decode(padded.substr(0, bytes->size()), row.data(), arena)) {
         return std::nullopt;
     }
@@ -57,7 +58,8 @@ std::optional<std::vector<Value>> decode_columns(const FormatSpec& format,
     return row;
 }
 
-DecodedRecord decode_record(const Source& source, const StoredRecord& record, Arena& arena) {
+DecodedRecord decode_record(const Source& source, const StoredRecord& record,
+                            WriterSchemas& schemas, Arena& arena) {
     std::vector<Cell> pseudo = {{"ROWTIME", TypeId::Bigint, Value::bigint(record.timestamp)}};
     std::optional<BytesView> key_bytes = record.key;
     if (const plan::Window& window = source.topic.window; window.kind != plan::WindowKind::None) {
@@ -67,8 +69,8 @@ DecodedRecord decode_record(const Source& source, const StoredRecord& record, Ar
         pseudo.push_back({"WINDOWSTART", TypeId::Bigint, Value::bigint(start)});
         pseudo.push_back({"WINDOWEND", TypeId::Bigint, Value::bigint(end)});
     }
-    const auto key = decode_columns(source.topic.key, key_bytes, arena);
-    const auto value = decode_columns(source.topic.value, record.value, arena);
+    const auto key = decode_columns(source.topic.key, key_bytes, arena, &schemas);
+    const auto value = decode_columns(source.topic.value, record.value, arena, &schemas);
 
     DecodedRecord decoded{.tombstone = !value};
     size_t keys = 0;

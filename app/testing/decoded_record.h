@@ -24,11 +24,13 @@ struct DecodedRecord {
 };
 
 /// The values point into the arena. Throws DataError.
-DecodedRecord decode_record(const Source& source, const StoredRecord& record, Arena& arena);
+DecodedRecord decode_record(const Source& source, const StoredRecord& record,
+                            WriterSchemas& schemas, Arena& arena);
 
 /// None for no bytes, or bytes that spell none. The values point into the arena. Throws DataError.
 std::optional<std::vector<Value>> decode_columns(const FormatSpec& format,
-                                                 std::optional<BytesView> bytes, Arena& arena);
+                                                 std::optional<BytesView> bytes, Arena& arena,
+                                                 WriterSchemas* schemas = nullptr);
 
 /// Throws Mismatch, showing both, unless the record has each expected cell and is of the same kind.
 void expect_record(const DecodedRecord& expected, const DecodedRecord& actual);

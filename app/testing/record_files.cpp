@@ -9,7 +9,7 @@
 #include "app/testing/decoded_record.h"
 #include "core/base64.h"
 #include "core/text.h"
-#include "formats/format.h"
+#include "formats/schema_format.h"
 
 namespace weir::testing {
 namespace {
@@ -123,7 +123,8 @@ const Source& source_on(const Catalog& catalog, const std::string& topic) {
         concat("no stream or table is on the topic ", topic, ".", did_you_mean(topic, topics)));
 }
 
-std::optional<Bytes> serialize(const FormatSpec& format, const std::optional<Content>& content) {
+std::optional<Bytes> serialize(FormatSpec format, const std::optional<Content>& content,
+                               SchemaRegistry& registry) {
     if (!content || format.columns.empty()) {
         return std::nullopt;
     }
@@ -133,6 +134,10 @@ std::optional<Bytes> serialize(const FormatSpec& format, const std::optional<Con
     }
     if (format.name == "DELIMITED") {
         return content->text.value_or(content->json);
+    }
+    const SchemaFormat* registered = find_schema_format(format.name);
+    if (registered != nullptr && format.schema_id == 0) {
+        format.schema_id = registry.add("test-records", registered->schema_of(format));
     }
     const FormatSpec as_json{
         .name = "JSON",
@@ -144,10 +149,10 @@ std::optional<Bytes> serialize(const FormatSpec& format, const std::optional<Con
     return row && make_encoder(format)->encode(*row, bytes) ? std::optional(bytes) : std::nullopt;
 }
 
-StoredRecord serialize(const Source& source, const FileRecord& record) {
-    StoredRecord stored{serialize(source.topic.key, record.key),
-                        serialize(source.topic.value, record.value), record.timestamp.value_or(0),
-                        record.headers};
+StoredRecord serialize(const Source& source, const FileRecord& record, SchemaRegistry& registry) {
+    StoredRecord stored{serialize(source.topic.key, record.key, registry),
+                        serialize(source.topic.value, record.value, registry),
+                        record.timestamp.value_or(0), record.headers};
     const plan::WindowKind window = source.topic.window.kind;
     if (record.window_start.has_value() != (window != plan::WindowKind::None)) {
         throw Error(concat(source.name, record.window_start ? " has no windows."
@@ -164,7 +169,8 @@ StoredRecord serialize(const Source& source, const FileRecord& record) {
 
 void produce(TestServer& server, const FileRecord& input) {
     const Catalog catalog = server.catalog();
-    const StoredRecord stored = serialize(source_on(catalog, input.topic), input);
+    const StoredRecord stored =
+        serialize(source_on(catalog, input.topic), input, server.registry());
     rest::TopicRecord record{stored.key, stored.value, stored.timestamp};
     for (const auto& [key, value] : stored.headers) {
         record.headers.push_back({key, value});
@@ -224,13 +230,14 @@ void expect_output(TestServer& server, const FileRecord& output, size_t index) {
     expect_fit(source.topic.key, output.key);
     expect_fit(source.topic.value, output.value);
     Arena arena;
-    DecodedRecord expected = decode_record(source, serialize(source, output), arena);
+    DecodedRecord expected = decode_record(source, serialize(source, output, server.registry()),
+                                           server.registry(), arena);
     std::erase_if(expected.cells,
                   [&](const Cell& cell) { return cell.name == "ROWTIME" && !output.timestamp; });
     if (output.window_start) {
         expected.cells.back().value = Value::bigint(output.window_end);
     }
-    expect_record(expected, decode_record(source, actual[index], arena));
+    expect_record(expected, decode_record(source, actual[index], server.registry(), arena));
 }
 
 void expect_no_more(TestServer& server, const std::string& topic, size_t count,
@@ -239,10 +246,10 @@ void expect_no_more(TestServer& server, const std::string& topic, size_t count,
     if (actual.size() > count) {
         Arena arena;
         const Catalog catalog = server.catalog();
-        throw Mismatch(
-            concat(path, ": the topic ", topic, " has ", actual.size(), " records, not ", count,
-                   ". The next is ",
-                   to_string(decode_record(source_on(catalog, topic), actual[count], arena))));
+        throw Mismatch(concat(path, ": the topic ", topic, " has ", actual.size(), " records, not ",
+                              count, ". The next is ",
+                              to_string(decode_record(source_on(catalog, topic), actual[count],
+                                                      server.registry(), arena))));
     }
 }
 

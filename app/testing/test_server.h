@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/registry/schema_registry.h"
 #include "parser/ast.h"
 #include "parser/script.h"
 #include "server/server.h"
@@ -62,6 +63,7 @@ public:
 
     Catalog catalog() { return server_->catalog(); }
     const Settings& settings() const { return settings_; }
+    SchemaRegistry& registry() const { return *registry_; }
     /// Of every stream and table that there has been.
     const TopicContents& contents() const { return contents_; }
     size_t inputs() const { return static_cast<size_t>(clock_.inputs); }
@@ -81,6 +83,8 @@ private:
     void count_input();
 
     Settings settings_;
+    /// Held here, so that it outlasts a restart.
+    std::shared_ptr<SchemaRegistry> registry_ = open_registry(settings_);
     RunPlan plan_;
     InputClock clock_;
     rest::Properties properties_;

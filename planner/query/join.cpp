@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "formats/schema_format.h"
 #include "planner/query/from.h"
 #include "planner/query/generated_names.h"
 #include "planner/query/window.h"
@@ -138,9 +139,14 @@ void check_kinds(const Sides& sides, const ast::Join& join) {
     }
 }
 
+/// A schema's id is part of a key's bytes, so equal keys can be in different partitions.
+bool may_be_scattered(const Relation& relation) {
+    return relation.partitions > 1 && find_schema_format(relation.key_format.name) != nullptr;
+}
+
 bool same_partitioner(const FormatSpec& left, const FormatSpec& right) {
-    return left.name == right.name && left.unwrapped == right.unwrapped &&
-           left.options == right.options;
+    return find_schema_format(left.name) == nullptr && left.name == right.name &&
+           left.unwrapped == right.unwrapped && left.options == right.options;
 }
 
 void check_windows(const Sides& sides, const ast::Join& join) {
@@ -157,7 +163,7 @@ void check_windows(const Sides& sides, const ast::Join& join) {
           same_partitioner(left.key_format, right.key_format))) {
         throw SqlError(join.condition->span,
                        "windowed sources cannot be repartitioned, so they can be joined only on "
-                       "their keys, in one key format.");
+                       "their keys, in one key format that has no Schema Registry.");
     }
 }
 
@@ -186,15 +192,21 @@ void copartition(Sides& sides, const ast::Join& join, const std::string& name) {
                    std::max(left.partitions, right.partitions), "), and join the copy."));
     }
     const bool right_is_keyed = sides.right.is_keyed();
-    if (!sides.left.is_keyed()) {
+    const bool left_is_keyed = sides.left.is_keyed();
+    if (!left_is_keyed) {
         rekey(sides.left);
+    }
+    if (!left_is_keyed || may_be_scattered(left)) {
         left.repartition(name + "-left", right_is_keyed ? right.key_format : left.key_format,
                          left.partitions);
     }
     if (!right_is_keyed) {
         rekey(sides.right);
     }
-    if (!right_is_keyed || !same_partitioner(left.key_format, right.key_format)) {
+    const bool is_in_place =
+        right_is_keyed &&
+        (left.partitions == 1 || same_partitioner(left.key_format, right.key_format));
+    if (!is_in_place) {
         right.repartition(name + "-right", left.key_format, left.partitions);
     }
 }
@@ -223,6 +235,9 @@ Relation plan_foreign_key_join(Sides sides, const ast::Join& join, const std::st
     }
     if (join.kind != ast::JoinKind::Inner && join.kind != ast::JoinKind::Left) {
         throw SqlError(join.span, "a join on a foreign key must be an INNER JOIN or a LEFT JOIN.");
+    }
+    if (may_be_scattered(right)) {
+        right.repartition(name + "-right", right.key_format, right.partitions);
     }
     const std::vector<Type> left_key = left.step.shape.key;
     const FormatSpec left_format = left.key_format;

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/text.h"
-#include "formats/format.h"
+#include "formats/schema_format.h"
 #include "parser/expression_tree.h"
 
 namespace weir::planning {
@@ -22,6 +22,10 @@ bool holds_map(const Type& type) {
 }
 
 FormatSpec partitioning_format(FormatSpec format, const std::vector<Type>& key) {
+    if (find_schema_format(format.name) != nullptr) {
+        // No input is left in place by such a key, and JSON needs no schema.
+        format = {.name = "JSON", .is_key = true};
+    }
     if (std::ranges::equal(format.columns, key, {}, &Field::type)) {
         return format;
     }

@@ -1,4 +1,5 @@
 #include "planner/statement/source_definition.h"
+#include "planner/statement/source_schemas.h"
 #include "planner/statement/statements.h"
 
 namespace weir::planning {
@@ -26,6 +27,7 @@ Command plan_statement(const ast::AlterSource& alter, const ast::Statement& whol
     }
     add_columns(source, alter.added, context);
     source.topic.value.columns = fields_of(source, ColumnRole::Value);
+    forget_schema(source.topic.value);
     check_format(source.topic.value, alter.added.empty() ? span : alter.added.back().span);
     source.statement += '\n' + whole.text;
     return {.id = command_id(source.kind(), source.name, "alter"),

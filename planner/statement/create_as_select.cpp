@@ -5,6 +5,7 @@
 #include "planner/statement/replacement.h"
 #include "planner/statement/sink.h"
 #include "planner/statement/source_definition.h"
+#include "planner/statement/source_schemas.h"
 #include "planner/statement/statements.h"
 
 namespace weir::planning {
@@ -46,7 +47,8 @@ Source define_sink(const ast::CreateAsSelect& create, const SinkRows& rows, cons
     const plan::Window& window = rows.relation.window;
     sink.topic.window = {.kind = window.kind,
                          .size = window.kind == plan::WindowKind::Session ? 0 : window.size};
-    set_formats(sink, with, inherited_formats(create.query, rows, from, with, settings), settings);
+    choose_formats(sink, with, inherited_formats(create.query, rows, from, with, settings));
+    fill_formats(sink, with, settings.flag(setting::wrap_single_values));
     set_timestamp(sink, with);
     return sink;
 }
@@ -93,8 +95,9 @@ Command plan_statement(const ast::CreateAsSelect& create, const ast::Statement& 
     }
     Command command{
         .id = command_id(sink.kind(), sink.name, "create"),
-        .create_topic = settle_topic(sink, with, context.find_topic(from.topic.name), context),
-        .catalog = catalog.with_source(sink)};
+        .create_topic = settle_topic(sink, with, context.find_topic(from.topic.name), context)};
+    settle_sink_schemas(sink.topic, with, context);
+    command.catalog = catalog.with_source(sink);
     if (command.create_topic) {
         keep_windows(*command.create_topic, create.query, with);
     }

@@ -7,6 +7,7 @@
 #include "planner/statement/replacement.h"
 #include "planner/statement/sink.h"
 #include "planner/statement/source_definition.h"
+#include "planner/statement/source_schemas.h"
 #include "planner/statement/statements.h"
 
 namespace weir::planning {
@@ -64,10 +65,14 @@ Source define_source(const ast::CreateSource& create, const WithClause& with,
     source.topic.name = *topic;
     source.topic.window = declared_window(with);
     add_columns(source, create.columns, context);
-    set_formats(source, with,
-                {.key = {settings.text(setting::default_key_format)},
-                 .value = {settings.text(setting::default_value_format)}},
-                settings);
+    choose_formats(source, with,
+                   {.key = {settings.text(setting::default_key_format)},
+                    .value = {settings.text(setting::default_value_format)}});
+    // An inferred column is a field of its schema, whatever the default for a single one is.
+    const bool wraps =
+        settings.flag(setting::wrap_single_values) || fields_of(source, ColumnRole::Value).empty();
+    add_inferred_columns(source, with, context);
+    fill_formats(source, with, wraps);
     if (source.columns.empty()) {
         throw SqlError(create.name.span, concat(source.name, " needs columns, as in ", source.name,
                                                 " (id INT, name STRING)."));
@@ -133,8 +138,9 @@ Command plan_statement(const ast::CreateSource& create, const ast::Statement& wh
 
     Command command{.id = command_id(source.kind(), source.name, "create"),
                     .message = source.is_table ? "Table created" : "Stream created",
-                    .create_topic = settle_topic(source, with, std::nullopt, context),
-                    .catalog = catalog.with_source(source)};
+                    .create_topic = settle_topic(source, with, std::nullopt, context)};
+    settle_source_schemas(source.topic, with, context);
+    command.catalog = catalog.with_source(source);
     if (source.is_table && source.read_only &&
         context.settings.flag(setting::source_table_materialization)) {
         const std::string id =

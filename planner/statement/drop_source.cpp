@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "planner/statement/source_schemas.h"
 #include "planner/statement/statements.h"
 
 namespace weir::planning {
@@ -58,6 +59,7 @@ Command plan_statement(const ast::DropSource& drop, const ast::Statement& /*whol
     if (drop.delete_topic) {
         check_topic_unused(source, catalog, name.span);
         command.delete_topic = source.topic.name;
+        command.delete_subjects = subjects_of(source.topic);
     }
     command.catalog = catalog.without_source(source.name);
     if (own != nullptr) {

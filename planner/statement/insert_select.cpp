@@ -4,6 +4,7 @@
 
 #include "planner/query/window.h"
 #include "planner/statement/sink.h"
+#include "planner/statement/source_schemas.h"
 #include "planner/statement/statements.h"
 #include "planner/statement/with_clause.h"
 
@@ -123,6 +124,12 @@ Command plan_statement(const ast::InsertSelect& insert, const ast::Statement& wh
                                     " no longer exists."));
     }
     target.topic.partitions = topic->partitions;
+    // A query's rows can hold NULLs that the subject's own schema refuses, so it writes in that of
+    // the columns unless told otherwise. The key keeps its schema, whose id decides the partition.
+    if (!target.topic.value.options.contains("SCHEMA_ID")) {
+        forget_schema(target.topic.value);
+    }
+    register_missing_schemas(target.topic, span, context);
 
     Command command{.id = command_id("stream", target.name, "create"), .catalog = context.catalog};
     start_query(command,

@@ -6,6 +6,7 @@
 #include "planner/planner.h"
 #include "planner/query/select.h"
 #include "planner/settings.h"
+#include "planner/statement/source_schemas.h"
 
 namespace weir::planning {
 namespace {
@@ -136,6 +137,7 @@ Insertion plan_insertion(const ast::InsertValues& statement, const PlanContext& 
                         .key = planning::values_for(target.topic.key.columns, given),
                         .value = planning::values_for(target.topic.value.columns, given),
                         .is_table = target.is_table};
+    planning::register_missing_schemas(insertion.topic, statement.target.span, context);
     if (const auto time = given.find(planning::row_time); time != given.end()) {
         insertion.timestamp = time->second;
     }

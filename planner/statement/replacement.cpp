@@ -18,7 +18,12 @@ namespace {
                                 ". To start anew, DROP it first."));
 }
 
-bool same_bytes(const FormatSpec& old, const FormatSpec& next) {
+bool same_bytes(FormatSpec old, FormatSpec next) {
+    // Each value names its schema, so a new one is how columns are added.
+    if (!old.is_key) {
+        old.options.erase("SCHEMA_ID");
+        next.options.erase("SCHEMA_ID");
+    }
     return old.name == next.name && old.unwrapped == next.unwrapped && old.options == next.options;
 }
 

@@ -5,6 +5,7 @@
 #include "functions/time/date_pattern.h"
 #include "planner/query/select.h"
 #include "planner/statement/source_definition.h"
+#include "planner/statement/source_schemas.h"
 
 namespace weir::planning {
 namespace {
@@ -61,6 +62,15 @@ void check_header(const SourceColumn& column, const Source& source,
     }
 }
 
+void check_column_name(const Source& source, const ast::Name& name) {
+    if (is_reserved_column(name.text)) {
+        throw SqlError(name.span, concat(name.text, " is a reserved column name. Choose another."));
+    }
+    if (std::ranges::find(source.columns, name.text, &SourceColumn::name) != source.columns.end()) {
+        throw SqlError(name.span, concat(source.name, " already has a column ", name.text, "."));
+    }
+}
+
 /// The TIMESTAMP property holds a name as SQL would write it.
 std::string column_name(const std::string& text) {
     const bool quoted = text.size() >= 2 && text.front() == text.back() &&
@@ -92,15 +102,7 @@ void add_columns(Source& source, const std::vector<ast::ColumnDefinition>& defin
     const NamedTypes named_types = bind_context(context).named_types;
     for (const ast::ColumnDefinition& definition : definitions) {
         const ast::Name& name = definition.name;
-        if (is_reserved_column(name.text)) {
-            throw SqlError(name.span,
-                           concat(name.text, " is a reserved column name. Choose another."));
-        }
-        if (std::ranges::find(source.columns, name.text, &SourceColumn::name) !=
-            source.columns.end()) {
-            throw SqlError(name.span,
-                           concat(source.name, " already has a column ", name.text, "."));
-        }
+        check_column_name(source, name);
         const SourceColumn column{name.text, resolve_type(definition.type, named_types),
                                   role_of(definition, source), definition.header_key};
         if (column.role == ColumnRole::Key) {
@@ -111,6 +113,30 @@ void add_columns(Source& source, const std::vector<ast::ColumnDefinition>& defin
         const auto is_key = [](const SourceColumn& each) { return each.role == ColumnRole::Key; };
         const auto after_keys = std::ranges::find_if_not(source.columns, is_key);
         source.columns.insert(is_key(column) ? after_keys : source.columns.end(), column);
+    }
+}
+
+void add_inferred_columns(Source& source, const WithClause& with, const PlanContext& context) {
+    for (const ColumnRole role : {ColumnRole::Key, ColumnRole::Value}) {
+        const bool is_key = role == ColumnRole::Key;
+        const std::string id = is_key ? "KEY_SCHEMA_ID" : "VALUE_SCHEMA_ID";
+        const Span span = with.span(id);
+        if (!fields_of(source, role).empty()) {
+            if (with.has(id)) {
+                throw SqlError(span, concat(id, " gives the ", is_key ? "key" : "value",
+                                            " columns, so they cannot also be declared."));
+            }
+            continue;
+        }
+        FormatSpec& format = is_key ? source.topic.key : source.topic.value;
+        auto place = is_key ? 0 : std::ssize(fields_of(source, ColumnRole::Key));
+        for (const Field& field : infer_columns(format, source.topic.name, with, context)) {
+            check_column_name(source, {field.name, span});
+            if (is_key) {
+                check_key_type(field.type, field.name, span);
+            }
+            source.columns.insert(source.columns.begin() + place++, {field.name, field.type, role});
+        }
     }
 }
 

@@ -27,9 +27,15 @@ struct InheritedFormats {
     FormatSpec value;
 };
 
-/// Sets the formats of the source's topic, for the columns that it has.
-void set_formats(Source& source, const WithClause& with, const InheritedFormats& inherited,
-                 const Settings& settings);
+/// Sets the names and options of the formats of the source's topic.
+void choose_formats(Source& source, const WithClause& with, const InheritedFormats& inherited);
+
+/// Gives the formats the source's columns. `wraps` is for a value of one column, unless the WITH
+/// clause says.
+void fill_formats(Source& source, const WithClause& with, bool wraps);
+
+/// Adds the key or value columns that the source lacks, and its registry has.
+void add_inferred_columns(Source& source, const WithClause& with, const PlanContext& context);
 
 /// The source's columns of that role.
 std::vector<Field> fields_of(const Source& source, ColumnRole role);

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "core/text.h"
 #include "core/topic_name.h"
 #include "formats/format.h"
-#include "planner/settings.h"
 #include "planner/statement/source_definition.h"
 
 namespace weir::planning {
@@ -13,6 +13,8 @@ namespace {
 /// After KEY_ or VALUE_, each is a property that goes to the format, which knows its own.
 constexpr std::array<std::string_view, 4> format_options = {
     "DELIMITER", "SCHEMA_ID", "SCHEMA_FULL_NAME", "PROTOBUF_NULLABLE_REPRESENTATION"};
+
+constexpr std::string_view avro_value_name = "VALUE_AVRO_SCHEMA_FULL_NAME";
 
 constexpr int64_t max_partitions = 100'000;
 
@@ -48,6 +50,9 @@ FormatSpec choose_format(const WithClause& with, std::string_view side,
     FormatSpec format{.name = std::string(format_named(name, with.span(property)).traits().name)};
     if (format.name == inherited.name) {
         format.options = inherited.options;
+        // These describe another topic's schema.
+        format.options.erase("SCHEMA_ID");
+        format.options.erase("SCHEMA_FULL_NAME");
     }
     for (const std::string_view option : format_options) {
         const std::string given = concat(side, '_', option);
@@ -63,7 +68,18 @@ FormatSpec choose_format(const WithClause& with, std::string_view side,
     return format;
 }
 
-bool is_unwrapped(const FormatSpec& value, const WithClause& with, const Settings& settings) {
+/// ksqlDB calls the key record of PAGE_VIEWS "PageViewsKey".
+std::string avro_key_name(const std::string& source) {
+    std::string name = std::isdigit(static_cast<unsigned char>(source.front())) != 0 ? "_" : "";
+    std::string words = source;
+    std::ranges::replace(words, '-', '_');
+    for (const std::string_view word : split(words, '_')) {
+        name += word.empty() ? "" : to_upper(word.substr(0, 1)) + to_lower(word.substr(1));
+    }
+    return concat("io.confluent.ksql.avro_schemas.", name, "Key");
+}
+
+bool is_unwrapped(const FormatSpec& value, const WithClause& with, bool wraps) {
     const FormatTraits& traits = find_format(value.name).traits();
     const auto wrap = with.flag("WRAP_SINGLE_VALUE");
     const Span span = with.span("WRAP_SINGLE_VALUE");
@@ -76,8 +92,7 @@ bool is_unwrapped(const FormatSpec& value, const WithClause& with, const Setting
                                     "one has ",
                                     value.columns.size(), "."));
     }
-    return value.columns.size() == 1 && traits.wraps && traits.unwraps &&
-           !wrap.value_or(settings.flag(setting::wrap_single_values));
+    return value.columns.size() == 1 && traits.wraps && traits.unwraps && !wrap.value_or(wraps);
 }
 
 void check_topic_name(const std::string& name, Span span) {
@@ -111,6 +126,7 @@ std::vector<std::string> common_properties() {
                                       "RETENTION_MS", "CLEANUP_POLICY",  "FORMAT",
                                       "KEY_FORMAT",   "VALUE_FORMAT",    "WRAP_SINGLE_VALUE",
                                       "TIMESTAMP",    "TIMESTAMP_FORMAT"};
+    names.emplace_back(avro_value_name);
     for (const std::string_view option : format_options) {
         names.push_back(concat("KEY_", option));
         names.push_back(concat("VALUE_", option));
@@ -126,17 +142,33 @@ void check_format(const FormatSpec& format, Span span) {
     }
 }
 
-void set_formats(Source& source, const WithClause& with, const InheritedFormats& inherited,
-                 const Settings& settings) {
+void choose_formats(Source& source, const WithClause& with, const InheritedFormats& inherited) {
     FormatSpec& key = source.topic.key = choose_format(with, "KEY", inherited.key);
     FormatSpec& value = source.topic.value = choose_format(with, "VALUE", inherited.value);
     key.is_key = true;
+    if (key.name == "AVRO") {
+        key.options.try_emplace("SCHEMA_FULL_NAME", avro_key_name(source.name));
+    }
+    if (const auto name = with.text(avro_value_name)) {
+        if (value.name != "AVRO" || with.has("VALUE_SCHEMA_FULL_NAME")) {
+            throw SqlError(
+                with.span(avro_value_name),
+                concat(avro_value_name, " is only for AVRO, in place of VALUE_SCHEMA_FULL_NAME."));
+        }
+        value.options["SCHEMA_FULL_NAME"] = *name;
+        check_format(value, with.span(avro_value_name));
+    }
+}
+
+void fill_formats(Source& source, const WithClause& with, bool wraps) {
+    FormatSpec& key = source.topic.key;
+    FormatSpec& value = source.topic.value;
     key.columns = fields_of(source, ColumnRole::Key);
     key.unwrapped = key.columns.size() == 1 && find_format(key.name).traits().unwraps;
     check_format(key, with.span(format_property(with, "KEY")));
 
     value.columns = fields_of(source, ColumnRole::Value);
-    value.unwrapped = is_unwrapped(value, with, settings);
+    value.unwrapped = is_unwrapped(value, with, wraps);
     check_format(value, with.span(format_property(with, "VALUE")));
 }
 

@@ -27,3 +27,5 @@ weir_fuzzer(properties SOURCES ../../app/properties.cpp LINKS weir_core)
 weir_fuzzer(protobuf LINKS weir_formats)
 
 weir_fuzzer(sql LINKS weir_parser)
+
+weir_fuzzer(avro LINKS weir_formats)

@@ -24,3 +24,23 @@ CREATE STREAM raw_readings (k STRING KEY, line STRING) WITH (KAFKA_TOPIC='readin
 CREATE STREAM lines AS SELECT * FROM raw_readings;
 INSERT INTO readings (sensor, celsius) VALUES ('roof', 21);
 ASSERT VALUES lines (k, line) VALUES ('"roof"', '21.0');
+
+--@test: AVRO columns are inferred, and a key is a bare value
+CREATE STREAM orders (id INT KEY, item STRING, total DECIMAL(5, 2), tags MAP<STRING, ARRAY<INT>>)
+  WITH (KAFKA_TOPIC='orders', FORMAT='AVRO', PARTITIONS=1);
+CREATE STREAM inferred WITH (KAFKA_TOPIC='orders', FORMAT='AVRO');
+CREATE STREAM copied AS SELECT * FROM inferred;
+INSERT INTO orders VALUES (1, 'tea', -4.5, MAP('a' := ARRAY[1, NULL]));
+INSERT INTO inferred (rowkey, item) VALUES (2, 'jam');
+ASSERT VALUES copied (rowkey, item, total, tags) VALUES (1, 'tea', -4.50, MAP('a' := ARRAY[1, NULL]));
+ASSERT VALUES copied (rowkey, item, total) VALUES (2, 'jam', NULL);
+
+--@test: an AVRO topic of two schemas is read by name
+CREATE STREAM old_parcels (grams INT, label STRING) WITH (KAFKA_TOPIC='parcels', VALUE_FORMAT='AVRO', PARTITIONS=1);
+CREATE STREAM new_parcels (route ARRAY<STRING>, grams BIGINT) WITH (KAFKA_TOPIC='parcels', VALUE_FORMAT='AVRO');
+CREATE STREAM weighed AS SELECT grams, label FROM old_parcels;
+INSERT INTO old_parcels VALUES (1, 'first');
+INSERT INTO new_parcels VALUES (ARRAY['Oslo'], 5000000000);
+INSERT INTO new_parcels VALUES (ARRAY['Oslo', 'Bergen'], 2);
+ASSERT VALUES weighed (grams, label) VALUES (1, 'first');
+ASSERT VALUES weighed (grams, label) VALUES (2, NULL);

@@ -348,7 +348,7 @@ TEST(Formats, RefuseWhatTheyCannotHold) {
     const Type by_number = Type::map(TypeId::Integer, TypeId::String);
     const std::pair<FormatSpec, std::string> cases[] = {
         {spec_of("JSN", {}), "Did you mean JSON?"},
-        {spec_of("avro", {}), "does not support the AVRO format"},
+        {spec_of("avro", {{"1A", TypeId::Integer}}), "cannot have the name `1A`"},
         {spec_of("NONE", {number}), "cannot be a VALUE_FORMAT"},
         {{.name = "NONE", .columns = {number}, .is_key = true}, "`N` is a key column"},
         {spec_of("KAFKA", {number, number}), "holds a single column"},
