@@ -9,6 +9,7 @@
 #include "app/migrate.h"
 #include "app/properties.h"
 #include "app/reference.h"
+#include "app/users.h"
 #include "cli/cli.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -31,6 +32,7 @@ struct Arguments {
     std::vector<std::string> loads;
     TestOptions test;
     MigrateArguments migrate;
+    UserArguments user;
     std::string page;
 };
 
@@ -51,7 +53,7 @@ void declare_cli(CLI::App& command, Arguments& arguments) {
     command.add_option("-o,--output", arguments.output, "tabular, json or csv")
         ->capture_default_str();
     declare_login(command, options);
-    command.add_option("-c,--config-file", arguments.path, "Properties to SET at the start")
+    command.add_option("-c,--config-file", arguments.path, "Stores for TLS, and properties to SET")
         ->type_name("FILE");
     command
         .add_option("--query-row-limit", options.limits.rows, "End push queries after so many rows")
@@ -212,6 +214,16 @@ void declare_migrate(CLI::App& command, Arguments& arguments) {
     command.add_subcommand("destroy-metadata", "Drop the metadata, and delete its topics");
 }
 
+void declare_user(CLI::App& command, UserArguments& user) {
+    command.require_subcommand(1);
+    CLI::App* add = command.add_subcommand("add", "Add a user, or replace their password and role");
+    add->add_flag("--read-only", user.is_read_only, "They may query, and change nothing");
+    for (CLI::App* action : {add, command.add_subcommand("remove", "Remove a user")}) {
+        action->add_option("FILE", user.path, "The server's weir.authentication.file")->required();
+        action->add_option("NAME", user.name, "The user")->required();
+    }
+}
+
 int print_reference(const std::string& page) {
     if (page != "settings" && page != "functions") {
         throw CLI::ValidationError("the pages are settings and functions, not " + page);
@@ -238,6 +250,8 @@ int run_command_line(int argc, char** argv) {
     declare_test(*test, arguments.test);
     CLI::App* migrate = app.add_subcommand("migrate", "Apply versioned SQL files to a server");
     declare_migrate(*migrate, arguments);
+    CLI::App* user = app.add_subcommand("user", "Change a file of users and hashed passwords");
+    declare_user(*user, arguments.user);
     CLI::App* reference = app.add_subcommand("reference", "Print a reference page, in Markdown");
     reference->add_option("PAGE", arguments.page, "settings or functions")->required();
 
@@ -266,6 +280,9 @@ int run_command_line(int argc, char** argv) {
             arguments.migrate.command = migrate->get_subcommands().front()->get_name();
             arguments.migrate.apply.variables = variables_of(arguments.definitions);
             return run_migrate(arguments.migrate);
+        }
+        if (user->parsed()) {
+            return (user->got_subcommand("add") ? add_user : remove_user)(arguments.user);
         }
         if (reference->parsed()) {
             return print_reference(arguments.page);

@@ -18,14 +18,6 @@ migrate::Project read_project(const MigrateArguments& arguments) {
     }
     migrate::Project project{.config_path = path};
     for (const Property& property : parse_properties(read_file(path), path)) {
-        if ((property.name == "ssl.truststore.location" ||
-             property.name == "ssl.keystore.location") &&
-            !property.value.empty()) {
-            throw Error(concat(property.place,
-                               ": weir cannot read Java's key stores. Have the system trust the "
-                               "server's certificate, and remove ",
-                               property.name, "."));
-        }
         project.config[property.name] = property.value;
     }
     if (const std::string& headers = arguments.headers_path; !headers.empty()) {

@@ -25,7 +25,8 @@ A later source overrides an earlier one:
 
 `ksql.streams.` may be left out of a name. Kafka client settings, such as `security.protocol`,
 `sasl.*` and `ssl.*`, go to the client. Any other name is ignored with a warning, except that the
-server refuses to start with one that would restrict access to it, such as `authentication.method`.
+server refuses to start with one that would restrict access to it, such as
+`ksql.security.extension.class`. [Security](security.md) lists the settings for key stores.
 
 A persistent query keeps the settings that its request gave, and the `ksql.*` query settings as they
 were when it was created. Its `ksql.streams.*` and `weir.*` settings otherwise follow the server's.

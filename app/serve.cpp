@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -7,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "app/access.h"
 #include "app/commands.h"
 #include "app/files.h"
 #include "app/java_features.h"
@@ -38,26 +38,13 @@ std::vector<Property> configured_properties(const std::string& path) {
     return properties;
 }
 
-/// To ignore one of these would leave open a server that its operator believes to be closed.
-void refuse_access_control(const Property& property) {
-    static constexpr auto names = std::to_array<std::string_view>(
-        {"authentication.method", "ksql.authentication.plugin.class",
-         "ksql.security.extension.class", "rest.servlet.initializor.classes"});
-    if (std::ranges::find(names, property.name) != names.end() && !property.value.empty() &&
-        !equals_ignoring_case(property.value, "none")) {
-        throw Error(concat("weir does not support ", property.name,
-                           ", and without it anyone who "
-                           "reaches the server can run statements. Remove it to accept that."));
-    }
-}
-
 Settings load_settings(const std::string& path) {
     const std::vector<Property> properties = configured_properties(path);
     refuse_java_features(properties);
     Settings settings;
     for (const Property& property : properties) {
         try {
-            refuse_access_control(property);
+            refuse_foreign_access_control(property);
             settings.set(property.name, property.value);
         } catch (const Error& error) {
             throw Error(concat(property.place, ": ", error.what()));
@@ -121,10 +108,11 @@ int serve(const std::string& config_path) {
     std::unique_ptr<Server> server;
     std::unique_ptr<net::Handler> api;
     const std::chrono::milliseconds longest_pause(settings.number(setting::slow_client_timeout));
-    net::ServerLimits limits;
-    // The connection outlasts its query, so that the client can still read why that was ended.
-    limits.stall += longest_pause;
-    net::HttpServer http(settings.text(setting::listeners), limits);
+    net::HttpServer http(settings.text(setting::listeners), request_limits(settings),
+                         access_rules(settings), listener_tls(settings));
+    for (const std::string& warning : access_warnings(settings)) {
+        logging::warn(warning);
+    }
     server = open_server(settings, {.on_terminated = [&] {
                              phase = Phase::Stopping;
                              phase.notify_one();

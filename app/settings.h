@@ -8,8 +8,7 @@ inline const Setting listeners(
     SettingKind::Text,
     {.name = "listeners",
      .fallback = "http://127.0.0.1:8088",
-     .help = "The URLs on which the REST API is served, with commas between. It has no "
-             "authentication, so anyone who can reach it can run statements."});
+     .help = "The `http` and `https` URLs on which the REST API is served, with commas between."});
 
 inline const Setting slow_client_timeout(
     SettingKind::Number,

@@ -35,6 +35,11 @@ net::ClientOptions login_of(const Options& options) {
     if (!options.user.empty() && !options.password) {
         login.password = ask_password(options.user);
     }
+    net::SettingValues configured;
+    for (const ConfiguredProperty& property : options.properties) {
+        configured[property.name] = property.value;
+    }
+    login.tls = net::read_tls_options(configured, "");
     return login;
 }
 
@@ -44,9 +49,11 @@ int run_cli(const Options& options) {
     Console console(options.output);
     return exit_status_of(console, [&] {
         const net::ClientOptions login = login_of(options);
-        Session session(
-            net::make_http_client(options.url, login), console,
-            {.url = options.url, .variables = options.variables, .limits = options.limits});
+        Session session(net::make_http_client(options.url, login), console,
+                        {.url = options.url,
+                         .variables = options.variables,
+                         .limits = options.limits,
+                         .tls = login.tls});
         // So that a wrong URL is not blamed on the script's first line.
         const std::string version = session.server_version();
         for (const ConfiguredProperty& property : options.properties) {

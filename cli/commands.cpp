@@ -121,7 +121,8 @@ void Session::change_server(const std::string& url) {
         return;
     }
     // The password was given for the first server only.
-    std::unique_ptr<net::Client> previous = std::exchange(client_, net::make_http_client(url));
+    std::unique_ptr<net::Client> previous =
+        std::exchange(client_, net::make_http_client(url, {.tls = options_.tls}));
     try {
         console_->remark(concat("Connected to ", server_version(), '.'));
     } catch (const Error&) {

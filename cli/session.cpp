@@ -91,9 +91,12 @@ void run_at(size_t line, const std::function<void()>& part) {
 
 void Session::configure(const ConfiguredProperty& property) {
     // These are for the client, and some hold passwords that the server must not get.
-    if (property.name.starts_with("ssl.")) {
-        console_->problem(concat("Warning: ", property.place, ": ", property.name,
-                                 " is ignored. HTTPS trusts the system's certificates."));
+    if (net::is_tls_setting(property.name)) {
+        return;
+    }
+    if (property.name.starts_with("ssl.") || property.name.starts_with("sasl.") ||
+        property.name == "security.protocol") {
+        console_->problem(concat("Warning: ", property.place, ": ", property.name, " is ignored."));
         return;
     }
     properties_[property_key(property.name)] = property.value;

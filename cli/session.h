@@ -31,6 +31,8 @@ struct SessionOptions {
     StatementListener after_statement;
     /// Called before each SELECT and PRINT.
     std::function<void()> before_query;
+    /// For the other servers that the command `server` changes to.
+    net::TlsOptions tls;
 };
 
 /// Runs statements and the CLI's own commands against one server, and keeps what SET and DEFINE

@@ -73,6 +73,7 @@ void Connection::on_read(size_t size) {
         close();
         return;
     }
+    has_spoken_ = true;
     input_.append(buffer_, 0, size);
     if (size == buffer_.size()) {
         buffer_.resize(large_read);
@@ -124,6 +125,10 @@ bool Connection::is_overdue(Time now, const ServerLimits& limits) const {
     }
     if (phase_ == Protocol::Phase::Finished) {
         return quiet > linger;
+    }
+    // A handshake of TLS that drags on ends here too.
+    if (!has_spoken_ && quiet > limits.head) {
+        return true;
     }
     return phase_ == Protocol::Phase::Listening && quiet > limits.idle;
 }

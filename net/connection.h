@@ -60,6 +60,7 @@ private:
     std::string buffer_;
     std::string input_;
     bool reading_ = false;
+    bool has_spoken_ = false;
 
     std::string output_;
     std::string sending_;

@@ -17,9 +17,9 @@ public:
     Exchange(Context context, Request head, uint64_t announced_size);
     Exchange(const Exchange&) = delete;
     Exchange& operator=(const Exchange&) = delete;
-    ~Exchange() { response_->close(); }
+    ~Exchange();
 
-    /// False while the handler of a duplex request is behind.
+    /// False while the handler of a duplex request is behind, or the check of a password.
     bool wants_body() const;
     void add_body(std::string_view data);
     void end_body();
@@ -27,18 +27,25 @@ public:
     /// Answers without the handler's routes. The rest of the body is then ignored.
     void refuse(int status, const std::string& reason);
     bool is_refused() const { return refused_; }
-    bool is_duplex() const { return inflow_ != nullptr; }
+    bool is_duplex() const { return handling_ == Handling::Duplex; }
 
     const Request& request() const { return *request_; }
+    const Context& context() const { return context_; }
 
     /// What the handler has written since the last call.
     Response::Output take();
-    /// Hands a duplex request's handler more of the body, if it is ready. Call it when woken.
+    /// Goes on with what has waited: for the gate, or for a duplex request's handler. Call it when
+    /// woken.
     void feed();
 
 private:
     struct Inflow;
+    struct Inquiry;
 
+    void ask_gate();
+    void apply(Admission admission);
+    void dispatch();
+    void count_buffered(size_t size);
     void check_size(uint64_t size);
     void submit(std::function<void()> job);
 
@@ -47,6 +54,12 @@ private:
     std::shared_ptr<Response> response_;
     Handling handling_;
     std::shared_ptr<Inflow> inflow_;
+    /// Present while the gate checks a password.
+    std::shared_ptr<Inquiry> inquiry_;
+    /// The gate's, for the response.
+    Fields headers_;
+    /// This request's share of `Intake::buffered`.
+    size_t buffered_ = 0;
     bool end_is_due_ = false;
     bool refused_ = false;
 };

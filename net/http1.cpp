@@ -90,6 +90,8 @@ public:
             finished_ = !keep_alive_ || !parser_->is_done();
             exchange_.reset();
             parser_.emplace();
+            has_part_of_head_ = false;
+            arrival_.reset();
         }
         input.erase(0, input.size() - unread.size());
         if (finished_) {
@@ -97,6 +99,17 @@ public:
         }
         const bool is_duplex = exchange_ && exchange_->is_duplex();
         return wants_input() && !is_duplex ? Phase::Listening : Phase::Answering;
+    }
+
+    void drop_overdue(Time now) override {
+        const ServerLimits& limits = *context_.limits;
+        if (!exchange_) {
+            if (has_part_of_head_ && arrival_.exceeds(limits.head, now)) {
+                refuse(408, late_request("headers", limits.head));
+            }
+        } else if (wants_input() && !exchange_->is_duplex() && arrival_.exceeds(limits.body, now)) {
+            refuse(408, late_request("body", limits.body));
+        }
     }
 
     std::unique_ptr<Protocol> successor() override { return std::move(successor_); }
@@ -119,6 +132,7 @@ private:
             unread.remove_prefix(parser_->put(boost::asio::buffer(unread), error));
             const bool incomplete = error == http::error::need_more;
             if (incomplete && unread.size() < head_limit) {
+                has_part_of_head_ = true;
                 return;
             }
             if (incomplete || error == http::error::header_limit) {
@@ -140,6 +154,7 @@ private:
 
     void deliver(std::string& output) {
         if (!exchange_) {
+            arrival_.reset();
             exchange_ = std::make_unique<Exchange>(context_, parser_->take_head(),
                                                    parser_->content_length().value_or(0));
             if (exchange_->request().wants_websocket()) {
@@ -228,6 +243,9 @@ private:
     std::optional<RequestParser> parser_;
     std::unique_ptr<Exchange> exchange_;
     std::unique_ptr<Protocol> successor_;
+    /// Of the head, and then of the body.
+    Lapse arrival_;
+    bool has_part_of_head_ = false;
     bool chunked_ = false;
     bool keep_alive_ = true;
     bool finished_ = false;

@@ -42,6 +42,8 @@ struct Http2Stream {
     size_t head_size = 0;
     std::unique_ptr<Exchange> exchange;
     bool request_ended = false;
+    /// Of the head, and then of the body.
+    Lapse arrival;
     /// Body bytes that have not been given back to the client's window.
     size_t unconsumed = 0;
 
@@ -111,19 +113,39 @@ public:
     }
 
     void drop_overdue(Time now) override {
+        const ServerLimits& limits = *context_.limits;
+        // Pings alone do not keep a connection.
+        bool must_end = streams_.empty() && unused_.exceeds(limits.idle, now);
         for (auto& [id, stream] : streams_) {
-            const bool awaits_request =
-                !stream.request_ended && (!stream.exchange || !stream.exchange->is_duplex() ||
-                                          stream.output.state != State::Open);
-            if ((stream.has_unsent() && now - stream.moved > context_.limits->stall) ||
-                (awaits_request && now - stream.moved > context_.limits->idle)) {
-                nghttp2_submit_rst_stream(session_, NGHTTP2_FLAG_NONE, id, NGHTTP2_CANCEL);
-                context_.wake();
+            if (!stream.exchange) {
+                // No other frame may come between those of a head.
+                must_end = must_end || stream.arrival.exceeds(limits.head, now);
+            } else if (stream.has_unsent() && now - stream.moved > limits.stall) {
+                reset(id, NGHTTP2_CANCEL);
+            } else if (!stream.request_ended && stream.arrival.exceeds(limits.body, now)) {
+                end_late_request(id, stream);
             }
+        }
+        if (must_end) {
+            nghttp2_session_terminate_session(session_, NGHTTP2_NO_ERROR);
+            context_.wake();
         }
     }
 
 private:
+    void reset(int32_t id, uint32_t code) {
+        nghttp2_submit_rst_stream(session_, NGHTTP2_FLAG_NONE, id, code);
+        context_.wake();
+    }
+
+    void end_late_request(int32_t id, const Http2Stream& stream) {
+        if (stream.output.state != State::Open && !stream.has_unsent()) {
+            reset(id, NGHTTP2_NO_ERROR);  // It has its answer, and need send no more.
+        } else if (!stream.exchange->is_duplex()) {
+            stream.exchange->refuse(408, late_request("body", context_.limits->body));
+        }
+    }
+
     /// Makes a method a callback of nghttp2's, through which no exception may pass.
     template <auto Method, typename... Arguments>
     static int callback(nghttp2_session* /*session*/, Arguments... arguments, void* self) {
@@ -191,7 +213,6 @@ private:
         if (Http2Stream* stream = find(id); stream && stream->exchange) {
             stream->exchange->add_body(text_of(data, size));
             stream->unconsumed += size;
-            stream->moved = std::chrono::steady_clock::now();
             take_in(id, *stream);
         }
     }
@@ -221,6 +242,8 @@ private:
     }
 
     void open(int32_t id, Http2Stream& stream) {
+        unused_.reset();
+        stream.arrival.reset();
         Context context = context_;
         context.wake = [woken = woken_, wake = context_.wake, id] {
             const std::scoped_lock lock(woken->mutex);
@@ -341,6 +364,8 @@ private:
     std::map<int32_t, Http2Stream> streams_;
     /// Those that wait until their next piece fits one frame.
     std::set<int32_t> short_of_window_;
+    /// Since there was a stream.
+    Lapse unused_;
     nghttp2_session* session_;
 };
 

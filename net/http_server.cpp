@@ -4,6 +4,7 @@
 #include <charconv>
 #include <list>
 #include <thread>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -15,6 +16,8 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "net/connection.h"
+#include "net/socket.h"
+#include "net/tls_stream.h"
 
 namespace weir::net {
 namespace {
@@ -23,18 +26,15 @@ namespace asio = boost::asio;
 using asio::ip::tcp;
 using boost::system::error_code;
 
-// The concrete executor saves a type erasure on every operation.
-using Executor = asio::io_context::executor_type;
-using Socket = asio::basic_stream_socket<tcp, Executor>;
 using Acceptor = asio::basic_socket_acceptor<tcp, Executor>;
+
+// Connections over the limit are told why, but there is a limit to that too.
+constexpr size_t most_surplus = 256;
+constexpr std::chrono::seconds surplus_life{10};
 
 class TcpStream final : public Stream {
 public:
-    explicit TcpStream(Socket socket) : socket_(std::move(socket)) {
-        ignored_ = socket_.set_option(tcp::no_delay(true), ignored_);
-        // An idle push query writes nothing, so only this finds a client whose host has vanished.
-        ignored_ = socket_.set_option(Socket::keep_alive(true), ignored_);
-    }
+    explicit TcpStream(Socket socket) : socket_(std::move(socket)) {}
 
     void read_some(std::span<char> into, Done done) override {
         socket_.async_read_some(asio::buffer(into.data(), into.size()),
@@ -64,17 +64,17 @@ struct Address {
     /// As written, so with the brackets of an IPv6 address.
     std::string host;
     uint16_t port = 0;
+    bool is_encrypted = false;
 };
 
 Address parse_listener(std::string_view url) {
-    constexpr std::string_view scheme = "http://";
-    if (url.starts_with("https://")) {
-        throw Error(concat("Cannot listen on ", url, ": this version of weir serves no TLS."));
-    }
+    const bool is_encrypted = url.starts_with("https://");
+    const std::string_view scheme = is_encrypted ? "https://" : "http://";
     const std::string_view place = url.substr(0, url.size() - (url.ends_with('/') ? 1 : 0));
     const size_t colon = place.rfind(':');
     if (place.starts_with(scheme) && colon >= scheme.size()) {
-        Address address{.host = std::string(place.substr(scheme.size(), colon - scheme.size()))};
+        Address address{.host = std::string(place.substr(scheme.size(), colon - scheme.size())),
+                        .is_encrypted = is_encrypted};
         const char* end = place.data() + place.size();
         const auto parsed = std::from_chars(&place[colon] + 1, end, address.port);
         if (parsed.ec == std::errc() && parsed.ptr == end) {
@@ -100,14 +100,39 @@ tcp::endpoint resolve(asio::io_context& io, const Address& address) {
     return found.begin()->endpoint();
 }
 
+Error cannot_listen(std::string_view url, const boost::system::system_error& error) {
+    return Error(concat("Cannot listen on ", url, ": ", error.code().message(), '.'));
+}
+
+/// A listener answers to the name that it was given.
+AccessRules with_hosts(AccessRules access, std::string_view listeners) {
+    for (const std::string_view url : split(listeners, ',')) {
+        access.hosts.emplace_back(trim(url));
+    }
+    return access;
+}
+
 }  // namespace
+
+Entrance entrance_of(std::string_view listener) {
+    const Address address = parse_listener(listener);
+    try {
+        asio::io_context io(1);
+        return {resolve(io, address).address().is_loopback(), address.is_encrypted};
+    } catch (const boost::system::system_error& error) {
+        throw cannot_listen(listener, error);
+    }
+}
 
 class HttpServer::Loop {
 public:
-    Loop(std::string_view listeners, const ServerLimits& limits)
-        : limits_(limits), pool_(limits.threads, limits.waiting) {
+    Loop(std::string_view listeners, const ServerLimits& limits, AccessRules access,
+         const ListenerTls& tls)
+        : limits_(limits),
+          intake_{Gate(with_hosts(std::move(access), listeners))},
+          pool_(limits.threads, limits.waiting) {
         for (const std::string_view url : split(listeners, ',')) {
-            listen(trim(url));
+            listen(trim(url), tls);
         }
     }
 
@@ -131,24 +156,33 @@ public:
         for (const std::shared_ptr<Connection>& connection : std::exchange(connections_, {})) {
             connection->close();
         }
+        surplus_.clear();
+        intake_.password_checks.stop();
         pool_.stop();
     }
 
 private:
     struct Listener {
         Acceptor acceptor;
+        Entrance entrance;
         bool failed = false;
     };
 
-    void listen(std::string_view url) {
+    void listen(std::string_view url, const ListenerTls& tls) {
         const Address address = parse_listener(url);
+        if (address.is_encrypted && !encrypt_) {
+            encrypt_ = make_encrypter(tls);
+        }
         try {
-            listeners_.push_back({Acceptor(io_, resolve(io_, address))});
+            const tcp::endpoint endpoint = resolve(io_, address);
+            listeners_.push_back({Acceptor(io_, endpoint),
+                                  {endpoint.address().is_loopback(), address.is_encrypted}});
         } catch (const boost::system::system_error& error) {
-            throw Error(concat("Cannot listen on ", url, ": ", error.code().message(), '.'));
+            throw cannot_listen(url, error);
         }
         const uint16_t port = listeners_.back().acceptor.local_endpoint().port();
-        urls_.push_back(concat("http://", address.host, ':', port));
+        urls_.push_back(
+            concat(address.is_encrypted ? "https://" : "http://", address.host, ':', port));
     }
 
     void run() {
@@ -170,14 +204,30 @@ private:
                 return;
             }
             accept(listener);
-            serve(std::make_unique<TcpStream>(std::move(socket)));
+            serve(std::move(socket), listener.entrance);
         });
     }
 
-    void serve(std::unique_ptr<Stream> stream) {
+    void serve(Socket socket, Entrance entrance) {
+        const bool is_surplus = connections_.size() - surplus_.size() >= limits_.connections;
+        if (is_surplus && surplus_.size() >= most_surplus) {
+            return;
+        }
+        // A socket that fails in these calls also fails its read, which ends the connection.
+        error_code ignored;
+        ignored = socket.set_option(tcp::no_delay(true), ignored);
+        // An idle push query writes nothing, so only this finds a client whose host has vanished.
+        ignored = socket.set_option(Socket::keep_alive(true), ignored);
         const auto connection = std::make_shared<Connection>(
-            std::move(stream),
-            [this](Connection& closed) { connections_.erase(closed.shared_from_this()); });
+            entrance.is_encrypted ? encrypt_(std::move(socket))
+                                  : std::make_unique<TcpStream>(std::move(socket)),
+            [this](Connection& closed) {
+                surplus_.erase(&closed);
+                connections_.erase(closed.shared_from_this());
+            });
+        if (is_surplus) {
+            surplus_.emplace(connection.get(), std::chrono::steady_clock::now());
+        }
         auto wake = [this, weak = std::weak_ptr(connection)] {
             asio::post(io_, [weak] {
                 if (const auto alive = weak.lock()) {
@@ -186,7 +236,8 @@ private:
             });
         };
         connections_.insert(connection);
-        connection->start(make_http1({handler_, &pool_, &limits_, std::move(wake)}));
+        connection->start(make_http1(
+            {handler_, &pool_, &limits_, std::move(wake), &intake_, entrance, is_surplus}));
     }
 
     /// One timer for all connections, since arming one for each request would cost more than it.
@@ -194,15 +245,20 @@ private:
         const auto now = std::chrono::steady_clock::now();
         for (auto next = connections_.begin(); next != connections_.end();) {
             const std::shared_ptr<Connection> connection = *next++;
-            connection->drop_overdue(now, limits_);
+            const auto surplus = surplus_.find(connection.get());
+            if (surplus != surplus_.end() && now - surplus->second > surplus_life) {
+                connection->close();
+            } else {
+                connection->drop_overdue(now, limits_);
+            }
         }
         for (Listener& listener : listeners_) {
             if (std::exchange(listener.failed, false)) {
                 accept(listener);
             }
         }
-        timer_.expires_after(
-            std::min({std::chrono::milliseconds(1000), limits_.idle, limits_.stall}));
+        timer_.expires_after(std::min({std::chrono::milliseconds(1000), limits_.idle, limits_.stall,
+                                       limits_.head, limits_.body}));
         timer_.async_wait([this](const error_code& /*error*/) { sweep(); });
     }
 
@@ -212,13 +268,18 @@ private:
     std::list<Listener> listeners_;
     std::vector<std::string> urls_;
     std::unordered_set<std::shared_ptr<Connection>> connections_;
+    /// Those of them that are over the limit, and when they came.
+    std::unordered_map<const Connection*, Time> surplus_;
+    Encrypter encrypt_;
+    Intake intake_;
     ThreadPool pool_;
     Handler* handler_ = nullptr;
     std::thread thread_;
 };
 
-HttpServer::HttpServer(std::string_view listeners, const ServerLimits& limits)
-    : loop_(std::make_unique<Loop>(listeners, limits)) {}
+HttpServer::HttpServer(std::string_view listeners, const ServerLimits& limits, AccessRules access,
+                       const ListenerTls& tls)
+    : loop_(std::make_unique<Loop>(listeners, limits, std::move(access), tls)) {}
 
 HttpServer::~HttpServer() {
     stop();

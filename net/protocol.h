@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "core/text.h"
 #include "net/handler.h"
@@ -15,6 +17,15 @@ namespace weir::net {
 
 using Time = std::chrono::steady_clock::time_point;
 
+/// What stands between all of a server's connections and its handler.
+struct Intake {
+    Gate gate;
+    /// Apart from the handler's threads, and few, so that wrong passwords starve no one else.
+    ThreadPool password_checks{2, 4096};
+    /// The bytes of large bodies that are held. Only the network's thread counts them.
+    size_t buffered = 0;
+};
+
 /// What a protocol has of its server and its connection.
 struct Context {
     Handler* handler;
@@ -22,6 +33,11 @@ struct Context {
     const ServerLimits* limits;
     /// Has `advance` called soon. Any thread may call it.
     std::function<void()> wake;
+    /// Null for a client in the same process.
+    Intake* intake = nullptr;
+    Entrance entrance;
+    /// The connection is over the limit, and is kept only to be told so.
+    bool is_surplus = false;
 };
 
 /// A protocol adds no more output to a connection that has this much waiting.
@@ -32,6 +48,25 @@ inline constexpr size_t head_limit = size_t{64} << 10U;
 inline std::string oversized_head() {
     return concat("The request's headers are over ", head_limit, " bytes.");
 }
+
+inline std::string late_request(std::string_view part, std::chrono::milliseconds limit) {
+    return concat("The request's ", part, " did not arrive within ", limit.count(), " ms.");
+}
+
+/// Measures how long something lasts by the looks that are taken at it, so that a request which is
+/// over before the first one costs no reading of the clock.
+class Lapse {
+public:
+    bool exceeds(std::chrono::milliseconds limit, Time now) {
+        since_ = std::min(since_, now);
+        return now - since_ > limit;
+    }
+
+    void reset() { since_ = Time::max(); }
+
+private:
+    Time since_ = Time::max();
+};
 
 /// The server's side of one connection, without its I/O. Only the network's thread calls it.
 /// Destroying it closes its responses.

@@ -64,7 +64,7 @@ public:
         use_store("truststore", {"certificates"}, [&](const std::string& bytes) { trust(bytes); });
         use_store("keystore", {"key", "certificate.chain"},
                   [&](const std::string& bytes) { identify(bytes); });
-        const auto found = settings_->find(prefix_ + "endpoint.identification.algorithm");
+        const auto found = settings_->find(full_name("endpoint.identification.algorithm"));
         if (found != settings_->end()) {
             const std::string algorithm = to_lower(trim(found->second));
             if (!algorithm.empty() && algorithm != "none" && algorithm != "https") {
@@ -76,8 +76,14 @@ public:
     }
 
 private:
+    std::string full_name(std::string_view name) const {
+        const std::string own = concat(prefix_, name);
+        const std::string shared = concat("ssl.", name);
+        return settings_->contains(own) || !settings_->contains(shared) ? own : shared;
+    }
+
     std::optional<std::string> value(std::string_view name) const {
-        const auto found = settings_->find(concat(prefix_, name));
+        const auto found = settings_->find(full_name(name));
         if (found == settings_->end() || trim(found->second).empty()) {
             return std::nullopt;
         }
@@ -89,23 +95,33 @@ private:
     void use_store(const std::string& store, const std::vector<std::string>& parts, Use use) {
         const std::string type = to_upper(value(store + ".type").value_or("JKS"));
         if (type != "JKS" && type != "PKCS12" && type != "PEM") {
-            throw Error(concat(prefix_, store, ".type takes JKS, PKCS12 or PEM, not ", type));
+            throw Error(
+                concat(full_name(store + ".type"), " takes JKS, PKCS12 or PEM, not ", type));
         }
         std::string bytes;
         std::vector<std::string> sources;
         for (const std::string& part : parts) {
             if (const auto text = value(concat(store, '.', part))) {
                 bytes += *text + '\n';
-                sources.push_back(concat(prefix_, store, '.', part));
+                sources.push_back(full_name(concat(store, '.', part)));
             }
         }
-        const auto location = value(store + ".location");
+        const std::string file_setting = full_name(store + ".location");
+        auto location = value(store + ".location");
         if (location && !sources.empty()) {
-            throw Error(concat("set ", prefix_, store, ".location or ", sources[0], ", not both"));
+            const bool file_is_own = file_setting.starts_with(prefix_);
+            if (file_is_own == sources[0].starts_with(prefix_)) {
+                throw Error(concat("set ", file_setting, " or ", sources[0], ", not both"));
+            }
+            if (file_is_own) {
+                sources.clear();
+            } else {
+                location.reset();
+            }
         }
         try {
             if (location) {
-                sources.push_back(concat(prefix_, store, ".location (", *location, ')'));
+                sources.push_back(concat(file_setting, " (", *location, ')'));
                 bytes = read_file(*location);
             }
             if (!sources.empty()) {
@@ -140,7 +156,7 @@ private:
             throw Error(concat("it holds no private key", alias ? " named " + *alias : ""));
         }
         if (!entry->key) {
-            throw Error(concat("its key is damaged, or ", prefix_, "key.password is wrong"));
+            throw Error(concat("its key is damaged, or ", full_name("key.password"), " is wrong"));
         }
         options_.certificate = chain_of(store, entry->key.get());
         options_.key = pem_text([&](BIO* bio) {

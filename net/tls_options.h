@@ -25,8 +25,8 @@ using SettingValues = std::map<std::string, std::string, std::less<>>;
 /// Reads the settings that Java clients take, each after `prefix` (like "ksql.schema.registry."):
 /// `ssl.truststore.` location, password, type and certificates; `ssl.keystore.` location, password,
 /// type, alias, key and certificate.chain; `ssl.key.password`; and
-/// `ssl.endpoint.identification.algorithm`. A store is PEM, PKCS#12 or JKS.
-///
+/// `ssl.endpoint.identification.algorithm`. A store is PEM, PKCS#12 or JKS. As in ksqlDB, a
+/// setting without the prefix counts where there is none with it.
 /// It reads files and derives keys, so call it once. Throws Error, with the setting at fault and
 /// without any secret.
 TlsOptions read_tls_options(const SettingValues& settings, std::string_view prefix);

@@ -11,8 +11,14 @@
 namespace weir::net {
 namespace {
 
-enum class Opcode : uint8_t { Text = 0x1, Close = 0x8, Ping = 0x9, Pong = 0xA };
-enum class CloseCode : uint16_t { Normal = 1000, ProtocolError = 1002, ServerError = 1011 };
+enum class Opcode : uint8_t { Continuation = 0x0, Text = 0x1, Close = 0x8, Ping = 0x9, Pong = 0xA };
+enum class CloseCode : uint16_t {
+    Normal = 1000,
+    ProtocolError = 1002,
+    TooSlow = 1008,
+    TooLarge = 1009,
+    ServerError = 1011
+};
 
 // The marks in a frame's second byte for a length that follows in two bytes, or in eight.
 constexpr size_t length_in_2 = 126;
@@ -47,6 +53,9 @@ public:
     explicit WebSocket(std::unique_ptr<Exchange> exchange) : exchange_(std::move(exchange)) {}
 
     Phase advance(std::string& input, std::string& output) override {
+        if (is_late_ && exchange_) {
+            close(CloseCode::TooSlow, output);
+        }
         std::string_view unread = input;
         while (exchange_ && output.size() < output_limit) {
             if (!read_frame(unread, output)) {
@@ -55,7 +64,19 @@ public:
             }
         }
         input.erase(0, input.size() - unread.size());
+        is_within_frame_ = to_skip_ > 0 || (!input.empty() && output.size() < output_limit);
+        if (!is_within_frame_) {
+            arrival_.reset();
+        }
         return exchange_ ? Phase::Answering : Phase::Finished;
+    }
+
+    void drop_overdue(Time now) override {
+        if (exchange_ && is_within_frame_ &&
+            arrival_.exceeds(exchange_->context().limits->body, now)) {
+            is_late_ = true;
+            exchange_->context().wake();
+        }
     }
 
     void send(const Response::Output& part, std::string& output) {
@@ -99,7 +120,14 @@ private:
         for (size_t i = 2; i < mask; ++i) {
             length = (i == 2 ? 0 : length << 8U) | byte(i);
         }
-        if (opcode == Opcode::Ping) {
+        if (!is_control) {
+            message_size_ = opcode == Opcode::Continuation ? message_size_ : 0;
+            if (length > exchange_->context().limits->body_bytes - message_size_) {
+                close(CloseCode::TooLarge, output);
+                return true;
+            }
+            message_size_ += length;
+        } else if (opcode == Opcode::Ping) {
             std::string payload;
             for (size_t i = 0; i < length; ++i) {
                 payload += static_cast<char>(byte(start + i) ^ byte(mask + i % 4));
@@ -121,19 +149,19 @@ private:
     /// Null once the close frame is out.
     std::unique_ptr<Exchange> exchange_;
     uint64_t to_skip_ = 0;
+    uint64_t message_size_ = 0;
+    Lapse arrival_;
+    bool is_within_frame_ = false;
+    bool is_late_ = false;
 };
 
 }  // namespace
 
 void check_websocket_request(Exchange& exchange) {
     const Request& request = exchange.request();
-    const std::string origin = to_lower(request.header("Origin"));
     if (request.header("Sec-WebSocket-Key").empty() ||
         request.header("Sec-WebSocket-Version") != "13") {
         exchange.refuse(400, "A WebSocket needs Sec-WebSocket-Key and Sec-WebSocket-Version: 13.");
-    } else if (!origin.empty() && !origin.ends_with("://" + to_lower(request.header("Host")))) {
-        // Browsers let any page open a WebSocket, and read from it.
-        exchange.refuse(403, concat("A page from ", origin, " may not open a WebSocket here."));
     }
 }
 

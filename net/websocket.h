@@ -8,7 +8,7 @@
 
 namespace weir::net {
 
-/// Refuses an exchange whose request for a WebSocket is malformed, or comes from another site.
+/// Refuses an exchange whose request for a WebSocket is malformed.
 void check_websocket_request(Exchange& exchange);
 
 /// Completes the handshake, and sends each piece of the response as a text message. What the

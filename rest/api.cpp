@@ -12,6 +12,7 @@
 #include "rest/cluster_status.h"
 #include "rest/command_history.h"
 #include "rest/insert_stream.h"
+#include "rest/permissions.h"
 #include "rest/query_sink.h"
 #include "rest/record_json.h"
 #include "rest/replies.h"
@@ -126,6 +127,11 @@ private:
         }
     };
 
+    struct OpenQuery {
+        std::weak_ptr<QuerySink> sink;
+        std::string user;
+    };
+
     struct Route {
         std::string_view method;
         std::string_view pattern;
@@ -199,7 +205,8 @@ private:
     }
 
     void statements(const Call& call) {
-        const SqlRequest request = read_sql_request(call.request.body);
+        SqlRequest request = read_sql_request(call.request.body);
+        request.read_only = call.request.caller.role == net::Role::Reader;
         std::vector<Entity> entities;
         try {
             service_->execute(request, entities);
@@ -233,7 +240,8 @@ private:
     void check_property(const Call& call) {
         service_->info();  // Throws until the server is ready, as on every other route.
         const Setting* setting = Setting::find(call.name);
-        if (setting && setting->info().scope == SettingScope::Server) {
+        if (setting ? setting->info().scope == SettingScope::Server
+                    : is_security_setting(call.name)) {
             throw Error(concat(call.name, " can be set only in the server's configuration."));
         }
         call.reply("true");
@@ -270,8 +278,9 @@ private:
                 }
                 sink = std::make_shared<QuerySink>(header, format, call.response, patience_);
                 if (lock) {
-                    std::erase_if(open_, [](const auto& entry) { return entry.second.expired(); });
-                    open_[header.id] = sink;
+                    std::erase_if(open_,
+                                  [](const auto& entry) { return entry.second.sink.expired(); });
+                    open_[header.id] = {sink, call.request.caller.name};
                 }
                 return sink;
             });
@@ -289,8 +298,14 @@ private:
         std::shared_ptr<QuerySink> sink;
         {
             const std::scoped_lock lock(mutex_);
-            if (const auto entry = open_.extract(id)) {
-                sink = entry.mapped().lock();
+            if (const auto entry = open_.find(id); entry != open_.end()) {
+                const net::Caller& caller = call.request.caller;
+                if (caller.role == net::Role::Reader && caller.name != entry->second.user) {
+                    throw StatementError(ErrorCode::Forbidden,
+                                         "A read-only user may close only their own queries.");
+                }
+                sink = entry->second.sink.lock();
+                open_.erase(entry);
             }
         }
         if (!sink) {
@@ -339,7 +354,7 @@ private:
     CommandHistory commands_;
     std::mutex mutex_;
     /// The queries that /close-query can end, by id.
-    std::map<std::string, std::weak_ptr<QuerySink>> open_;
+    std::map<std::string, OpenQuery> open_;
 };
 
 }  // namespace

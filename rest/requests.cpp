@@ -19,7 +19,9 @@ Json read_object(std::string_view body) {
         object = trim(body).empty() ? Json::object() : Json::parse(body);
     } catch (const Json::exception& error) {
         constexpr size_t longest = 300;
-        const std::string_view cause = error.what();
+        std::string_view cause = error.what();
+        // It would go on to quote the body, which may hold a secret.
+        cause = cause.substr(0, cause.find("; last read"));
         throw Error(concat("The request's body is not valid JSON: ",
                            cause.substr(cause.find(' ') + 1, longest)));
     }

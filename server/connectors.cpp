@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "net/client.h"
 #include "server/descriptions.h"
+#include "server/secrets.h"
 #include "server/settings.h"
 
 namespace weir {
@@ -40,14 +41,21 @@ std::string text(const json& object, const char* name) {
     return found != object.end() && found->is_string() ? found->get<std::string>() : "";
 }
 
+std::unique_ptr<net::Client> make_client(const Settings& settings) {
+    const std::string url = settings.text(setting::connect_url);
+    net::ClientOptions options{
+        .timeout = std::chrono::milliseconds(settings.number(setting::connect_timeout))};
+    if (url.starts_with("https://")) {
+        options.tls = net::read_tls_options(settings.given(), "ksql.connect.");
+    }
+    return net::make_http_client(url, std::move(options));
+}
+
 /// Connect's REST API.
 class Connect {
 public:
     explicit Connect(const Node& node)
-        : stopping_(node.stopping),
-          client_(net::make_http_client(node.settings.text(setting::connect_url),
-                                        {.timeout = std::chrono::milliseconds(
-                                             node.settings.number(setting::connect_timeout))})) {}
+        : stopping_(node.stopping), client_(make_client(node.settings)) {}
 
     net::Reply send(std::string method, std::string target, std::string body = {}) {
         try {
@@ -93,8 +101,8 @@ private:
     std::unique_ptr<net::Client> client_;
 };
 
-rest::Connector::Status read_status(const json& part) {
-    return {text(part, "state"), text(part, "worker_id"), text(part, "trace")};
+rest::Connector::Status read_status(const json& part, const Secrets& secrets) {
+    return {text(part, "state"), text(part, "worker_id"), secrets.hidden(text(part, "trace"))};
 }
 
 /// `status` is null for a connector so new that no worker has it yet.
@@ -104,9 +112,14 @@ rest::Connector read_connector(const json& info, const json& status) {
                               .class_name = text(info.at("config"), "connector.class"),
                               .status = {.state = "UNASSIGNED"}};
     if (!status.is_null()) {
-        connector.status = read_status(status.at("connector"));
+        const json& config = info.at("config");
+        Secrets secrets;
+        for (const auto& entry : config.items()) {
+            secrets.add(entry.key(), text(config, entry.key().c_str()));
+        }
+        connector.status = read_status(status.at("connector"), secrets);
         for (const json& task : status.at("tasks")) {
-            connector.tasks[task.at("id").get<int32_t>()] = read_status(task);
+            connector.tasks[task.at("id").get<int32_t>()] = read_status(task, secrets);
         }
     }
     return connector;
@@ -133,6 +146,9 @@ void create(Connect& connect, const ast::CreateConnector& statement, rest::Entit
     }
     const json info = Connect::body_of(reply);
     created.type = info.value("type", "unknown");
+    for (auto& [property, value] : created.config) {
+        value = is_secret(property, value) ? "[hidden]" : value;
+    }
     created.config["name"] = name;
     for (const json& task : info.at("tasks")) {
         created.tasks.push_back(task.at("task").get<int32_t>());
@@ -249,7 +265,7 @@ void check_connector_statement(const Settings& server, const ast::Statement& sta
 rest::Entity run_connector_statement(Node& node, const ast::Statement& statement) {
     check_connector_statement(node.settings, statement);
     Connect connect(node);
-    rest::Entity entity{.statement = statement.text};
+    rest::Entity entity{.statement = without_secrets(statement.text)};
     try {
         if (const auto* created = statement.as<ast::CreateConnector>()) {
             create(connect, *created, entity);

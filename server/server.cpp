@@ -16,6 +16,7 @@
 #include "server/inserted_rows.h"
 #include "server/node.h"
 #include "server/print_topic.h"
+#include "server/secrets.h"
 #include "server/session.h"
 #include "server/settings.h"
 #include "server/statements.h"
@@ -123,7 +124,7 @@ public:
             throw StatementError(ErrorCode::BadStatement,
                                  concat("a request to this route holds one SELECT or PRINT, not ",
                                         prepared.statements.size(), " statements."),
-                                 request.sql);
+                                 without_secrets(request.sql));
         }
         const PreparedStatement& only = prepared.statements.front();
         try {

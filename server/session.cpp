@@ -5,6 +5,9 @@
 #include "core/utf8.h"
 #include "parser/parser.h"
 #include "parser/statement_length.h"
+#include "rest/permissions.h"
+#include "server/read_only.h"
+#include "server/secrets.h"
 #include "server/settings.h"
 
 namespace weir {
@@ -14,7 +17,14 @@ namespace {
 std::optional<std::string> override_setting(Settings& overrides, const Settings& server,
                                             std::string_view name, std::string_view value) {
     const Setting* setting = Setting::find(name);
+    const auto refusal = [&] {
+        return Error(
+            concat("the setting ", name, " can be changed only in the server's configuration."));
+    };
     if (setting == nullptr) {
+        if (rest::is_security_setting(name)) {
+            throw refusal();
+        }
         if (is_kafka_client_setting(name)) {
             return concat("Queries share their Kafka clients, so ", name,
                           " is ignored here. Set it in the server's configuration.");
@@ -23,10 +33,10 @@ std::optional<std::string> override_setting(Settings& overrides, const Settings&
     }
     if (setting->info().scope == SettingScope::Query) {
         overrides.set(name, value);
-    } else if (!equals_ignoring_case(value, server.text(*setting))) {
-        throw Error(concat("the setting ", name,
-                           " can be changed only in the server's "
-                           "configuration."));
+    } else if (const std::string own = server.text(*setting);
+               is_secret(name, own) || !equals_ignoring_case(value, own)) {
+        // To accept a secret's own value would let a client guess at it.
+        throw refusal();
     }
     return std::nullopt;
 }
@@ -67,10 +77,14 @@ void update_session(PreparedStatement& prepared, const Settings& server) {
 PreparedRequest prepare_request(const rest::SqlRequest& request, const Settings& server) {
     PreparedRequest prepared;
     Session first;
-    for (const auto& [name, value] : request.properties) {
-        if (auto warning = override_setting(first.overrides, server, name, value)) {
-            prepared.warnings.push_back(std::move(*warning));
+    try {
+        for (const auto& [name, value] : request.properties) {
+            if (auto warning = override_setting(first.overrides, server, name, value)) {
+                prepared.warnings.push_back(std::move(*warning));
+            }
         }
+    } catch (const Error&) {
+        blame_statement(request.sql, {}, request.sql);
     }
     for (const auto& [name, value] : request.variables) {
         define_variable(first.variables, name, value);
@@ -97,6 +111,9 @@ PreparedRequest prepare_request(const rest::SqlRequest& request, const Settings&
                 throw SqlError({}, "this statement is not valid UTF-8.");
             }
             PreparedStatement next{parse_statement(text), session, origin};
+            if (request.read_only) {
+                require_read_only(next.statement);
+            }
             update_session(next, server);
             session = next.session;
             prepared.statements.push_back(std::move(next));
@@ -109,28 +126,35 @@ PreparedRequest prepare_request(const rest::SqlRequest& request, const Settings&
 
 std::string render_in_request(const SqlError& error, std::string_view sql, Span origin,
                               const std::string& statement) {
-    const SqlError moved({error.span().offset + origin.offset, error.span().length}, error.what());
     const std::string whole =
         concat(sql.substr(0, origin.offset), statement, sql.substr(origin.offset + origin.length));
-    return moved.render(whole);
+    Secrets secrets;
+    secrets.add_sql(statement);
+    secrets.add_sql(sql);
+    const SqlError moved({error.span().offset + origin.offset, error.span().length},
+                         secrets.hidden(error.what()));
+    return moved.render(secrets.starred(whole));
 }
 
 void blame_statement(std::string_view sql, Span origin, const std::string& statement) {
     using rest::ErrorCode;
     using rest::StatementError;
+    Secrets secrets;
+    secrets.add_sql(statement);
+    const std::string shown = secrets.hidden(statement);
     try {
         throw;
     } catch (const SqlError& error) {
         throw StatementError(ErrorCode::BadStatement,
-                             render_in_request(error, sql, origin, statement), statement);
+                             render_in_request(error, sql, origin, statement), shown);
     } catch (const StatementError& error) {
-        throw StatementError(error.code(), error.what(), statement);
+        throw StatementError(error.code(), secrets.hidden(error.what()), shown);
     } catch (const Unavailable&) {
         throw;
     } catch (const StorageError&) {
         throw;
     } catch (const Error& error) {
-        throw StatementError(ErrorCode::BadStatement, error.what(), statement);
+        throw StatementError(ErrorCode::BadStatement, secrets.hidden(error.what()), shown);
     }
 }
 

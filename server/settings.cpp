@@ -12,6 +12,10 @@
 namespace weir {
 
 std::optional<std::string> unused_setting_warning(std::string_view name) {
+    constexpr std::string_view connect = "ksql.connect.";
+    if (name.starts_with(connect) && net::is_tls_setting(name.substr(connect.size()))) {
+        return std::nullopt;
+    }
     if (Setting::find(name) != nullptr || is_kafka_client_setting(name)) {
         return std::nullopt;
     }
@@ -37,14 +41,19 @@ std::optional<std::string> unused_setting_warning(std::string_view name) {
 
 bool is_secret(std::string_view name, std::string_view value) {
     static constexpr auto marks = std::to_array<std::string_view>(
-        {"password", "secret", "jaas", "token", "credential", "user.info", "key.pem",
-         "keystore.key", "api.key", "oauthbearer.config"});
-    const std::string lower = to_lower(name);
-    const size_t scheme = value.find("://");
-    return (scheme != std::string_view::npos &&
-            value.find('@', scheme) != std::string_view::npos) ||
-           std::ranges::any_of(marks,
-                               [&](auto mark) { return lower.find(mark) != std::string::npos; });
+        {"passw", "pwd", "passphrase", "secret", "jaas", "token", "credential", "user.info",
+         "key.pem", "keystore.key", "api.key", "apikey", "access.key", "account.key", "private.key",
+         "keyfile", "authorization", "connection.string", "oauthbearer.config"});
+    std::string lower = to_lower(name);
+    std::ranges::replace_if(lower, [](char c) { return c == '_' || c == '-'; }, '.');
+    const auto is_named = [&](std::string_view mark) {
+        return lower.find(mark) != std::string::npos;
+    };
+    const bool is_url =
+        is_named("url") || is_named("uri") || value.find("://") != std::string_view::npos;
+    return (is_url && value.find('@') != std::string_view::npos) ||
+           to_lower(value).find("password=") != std::string::npos ||
+           std::ranges::any_of(marks, is_named);
 }
 
 }  // namespace weir

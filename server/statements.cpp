@@ -9,6 +9,7 @@
 #include "server/descriptions.h"
 #include "server/insert_values.h"
 #include "server/listings.h"
+#include "server/secrets.h"
 
 namespace weir {
 namespace {
@@ -98,7 +99,7 @@ public:
             return run_connector_statement(node_, statement);
         }
         if (auto result = run_locally(prepared)) {
-            return rest::Entity{statement.text, std::move(*result)};
+            return rest::Entity{without_secrets(statement.text), std::move(*result)};
         }
         return std::nullopt;
     }

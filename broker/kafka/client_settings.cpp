@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "broker/kafka/security.h"
 #include "broker/settings.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -74,6 +75,10 @@ std::optional<ClientSetting> parse(std::string_view name) {
     }
     setting.rank += setting.role ? 2 : 0;
     setting.property = name;
+    if (name.starts_with("ssl.client.") || name.starts_with("ssl.keystore.reload") ||
+        name.starts_with("ssl.keystore.watch.")) {
+        return std::nullopt;  // These are about ksqlDB's listeners.
+    }
     if (name.starts_with("sasl.") || name.starts_with("ssl.")) {
         return setting;
     }
@@ -99,11 +104,7 @@ Properties client_properties(const Settings& settings, Role role) {
             properties[std::string(setting->property)] = trim(value);
         }
     }
-    // Java turns the check of the host name off with an empty value.
-    const auto identification = properties.find("ssl.endpoint.identification.algorithm");
-    if (identification != properties.end() && identification->second.empty()) {
-        identification->second = "none";
-    }
+    translate_security(properties);
     return properties;
 }
 

@@ -47,14 +47,24 @@ std::string column_names() {
     return "VERSION_KEY" + each_column([](const Column& column) { return column.name; });
 }
 
+net::TlsOptions tls_of(const Project& project) {
+    net::SettingValues values(project.config.begin(), project.config.end());
+    values.emplace("ssl.keystore.alias", project.setting("ssl.key.alias"));
+    net::TlsOptions tls = net::read_tls_options(values, "");
+    if (equals_ignoring_case(project.setting("ssl.verify.host"), "false")) {
+        tls.checks_host_name = false;
+    }
+    return tls;
+}
+
 class ProjectClient final : public net::Client {
 public:
     explicit ProjectClient(const Project& project)
         : headers_(project.headers),
-          client_(
-              net::make_http_client(project.setting("ksql.server.url"),
-                                    {.user = project.setting("ksql.auth.basic.username"),
-                                     .password = project.setting("ksql.auth.basic.password")})) {
+          client_(net::make_http_client(project.setting("ksql.server.url"),
+                                        {.user = project.setting("ksql.auth.basic.username"),
+                                         .password = project.setting("ksql.auth.basic.password"),
+                                         .tls = tls_of(project)})) {
         if (project.setting("ksql.server.url").empty()) {
             throw Error(concat(project.config_path, " does not set ksql.server.url."));
         }

@@ -60,6 +60,7 @@ class Server:
         self.data = folder / "data"
         self.settings = dict(settings)
         self.environment: dict[str, str] = {}
+        self.more_listeners: list[str] = []
         self.timeout = timeout
         self.port = 0
         self._process: subprocess.Popen[bytes] | None = None
@@ -79,12 +80,13 @@ class Server:
         """All that it has printed, over every start."""
         return (self.folder / "server.log").read_text(errors="replace")
 
-    def start(self) -> None:
-        """Return once it answers GET /info. Each start takes a new port."""
+    def launch(self) -> None:
+        """Start it on a new port, and do not wait for it."""
         if self._process is not None:
             raise ServerFault("the server is started already")
         self.port = free_port()
-        settings = self.settings | {"listeners": self.url, "weir.data.dir": self.data}
+        listeners = ",".join([self.url, *self.more_listeners])
+        settings = self.settings | {"listeners": listeners, "weir.data.dir": self.data}
         self.folder.mkdir(parents=True, exist_ok=True)
         config = self.folder / "server.properties"
         config.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
@@ -95,8 +97,12 @@ class Server:
                 stderr=log,
                 env=os.environ | self.environment,
             )
+
+    def start(self) -> None:
+        """Return once it answers GET /info. Each start takes a new port."""
+        self.launch()
         deadline = time.monotonic() + self.timeout
-        while self._process.poll() is None and time.monotonic() < deadline:
+        while self.process.poll() is None and time.monotonic() < deadline:
             try:
                 self.call("GET", "/info")
                 return

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import TIMEOUT_SECONDS, Weir
+from stores import make_stores
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +21,14 @@ def binary():
     if not path.is_file():
         pytest.fail(f"{path} is missing: run scripts/build, or set WEIR_BINARY", pytrace=False)
     return path
+
+
+@pytest.fixture(scope="session")
+def stores(tmp_path_factory):
+    """The folder that `make_stores` has filled."""
+    folder = tmp_path_factory.mktemp("stores")
+    make_stores(folder)
+    return folder
 
 
 @pytest.fixture(params=["embedded", "kafka"])

@@ -341,10 +341,10 @@ def test_set_cli_options(weir):
 
 def test_a_config_file_sets_properties(weir, tmp_path):
     path = tmp_path / "cli.properties"
-    path.write_text("commit.interval.ms=777\nssl.keystore.password=secret\n")
+    path.write_text("commit.interval.ms=777\nsasl.password=secret\n")
     result = cli(weir, "SHOW PROPERTIES;", "--config-file", path, "--")
     assert any("SESSION" in line and "777" in line for line in result.stdout.splitlines())
-    assert f"{path}:2: ssl.keystore.password is ignored" in result.stderr
+    assert f"{path}:2: sasl.password is ignored" in result.stderr
     path.write_text("\nauto.offset.reset=soon\n")
     result = cli(weir, "", "--config-file", path)
     assert (result.returncode, result.stderr.split(": ")[0]) == (1, f"{path}:2")

@@ -146,7 +146,7 @@ def test_the_three_files_of_ksql_test_runner(run):
     ("config", "report"),
     [
         ("\nauto.offset.reset=soon", "config:2: the setting ksql.streams.auto.offset.reset takes"),
-        ("authentication.method=BASIC", "does not support authentication.method"),
+        ("authentication.method=BASIC", "needs weir.authentication.file"),
         ("listeners=http://127.0.0.1:0\nweir.node.id=a b", "weir.node.id takes"),
     ],
 )

@@ -263,12 +263,13 @@ TEST(HttpServer, AnswersADuplexRequestWhileItIsOpen) {
 
 /// With the example key of RFC 6455.
 constexpr std::string_view handshake =
-    "GET /socket HTTP/1.1\r\nHost: here:1\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+    "GET /socket HTTP/1.1\r\nHost: localhost:1\r\nUpgrade: websocket\r\nSec-WebSocket-Version: "
+    "13\r\n"
     "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n";
 
 TEST(WebSocket, SendsPiecesAndAnswersPingsAndClose) {
     Served served;
-    const RawClient client(served.server, concat(handshake, "Origin: http://here:1\r\n\r\n"));
+    const RawClient client(served.server, concat(handshake, "Origin: http://localhost:1\r\n\r\n"));
     const std::string long_message(300, 'x');
     EXPECT_TRUE(
         client.read(long_message)
@@ -295,7 +296,8 @@ std::string frame(char type, char flags, char stream, std::string_view payload) 
 
 /// The preface, empty settings, and a GET on stream 1.
 std::string http2_get(std::string_view path) {
-    const auto headers = concat("\x82\x86\x01\x01h\x04", static_cast<char>(path.size()), path);
+    const auto headers =
+        concat("\x82\x86\x01\x09localhost\x04", static_cast<char>(path.size()), path);
     return concat("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", frame(4, 0, 0, ""), frame(1, 5, 1, headers));
 }
 
