@@ -113,10 +113,12 @@ int serve(const std::string& config_path) {
     for (const std::string& warning : access_warnings(settings)) {
         logging::warn(warning);
     }
-    server = open_server(settings, {.on_terminated = [&] {
-                             phase = Phase::Stopping;
-                             phase.notify_one();
-                         }});
+    server = open_server(settings, {.on_terminated =
+                                        [&] {
+                                            phase = Phase::Stopping;
+                                            phase.notify_one();
+                                        },
+                                    .listeners = http.urls()});
     api = rest::make_api(*server, longest_pause);
     http.start(*api);
     start_patiently(*server);

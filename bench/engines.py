@@ -1,12 +1,14 @@
 """Runs a query on each engine, from its start until all of its input is committed."""
 
 import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from broker import Broker
-from jvm import running_jvm
+from jvm import Jvm, running_jvm
 from queries import Query
 from record_formats import register_flights
 from registry import Registry
@@ -76,16 +78,15 @@ class KafkaStreams:
     heap_mb: int = 384
     """The smallest that costs under 5% more CPU than 1 GiB. `scripts/bench heap` shows it."""
 
-    def run(self, run: Run) -> Usage:
-        broker, query = run.broker, run.query
-        source = broker.generated(query.dataset, run.records)
-        warm_up_source = broker.generated(query.dataset, min(run.records, WARM_UP_RECORDS))
+    def running(
+        self, broker: Broker, folder: Path, more: Sequence[str] = ()
+    ) -> AbstractContextManager[Jvm]:
         heap = [f"-Xms{self.heap_mb}m", f"-Xmx{self.heap_mb}m", "-XX:+ExitOnOutOfMemoryError"]
         # RocksDB's JNI library is unpacked there, and a killed JVM leaves it behind.
-        options = [*heap, KEEP_JIT_THREADS, "-XX:+UseParallelGC", f"-Djava.io.tmpdir={run.folder}"]
+        options = [*heap, KEEP_JIT_THREADS, "-XX:+UseParallelGC", f"-Djava.io.tmpdir={folder}"]
         settings = [
             f"bootstrap.servers={broker.address}",
-            f"state.dir={run.folder / 'state'}",
+            f"state.dir={folder / 'state'}",
             "processing.guarantee=exactly_once_v2",
             f"num.stream.threads={THREADS}",
             f"statestore.cache.max.bytes={CACHE_BYTES}",
@@ -93,7 +94,13 @@ class KafkaStreams:
             "producer.batch.size=262144",
             "producer.transaction.timeout.ms=60000",
         ]
-        with running_jvm("StreamsRunner", options, settings) as jvm:
+        return running_jvm("StreamsRunner", options, [*settings, *more])
+
+    def run(self, run: Run) -> Usage:
+        broker, query = run.broker, run.query
+        source = broker.generated(query.dataset, run.records)
+        warm_up_source = broker.generated(query.dataset, min(run.records, WARM_UP_RECORDS))
+        with self.running(broker, run.folder) as jvm:
 
             def work(application: str, source: str, sink: str) -> None:
                 jvm.ask("start", application, query.name, source, sink)

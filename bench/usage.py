@@ -20,7 +20,7 @@ class Usage:
     broker_cpu_seconds: float = 0
 
 
-def measure(work: Callable[[], None], pid: int, broker_pid: int | None = None) -> Usage:
+def measure(work: Callable[[], object], pid: int, broker_pid: int | None = None) -> Usage:
     def broker_seconds() -> float:
         return cpu_seconds(broker_pid) if broker_pid else 0
 

@@ -16,6 +16,7 @@ from footprint import BIG_STATE_RECORDS, keep_big_state, leave_queries_idle
 from jvm import JvmExited
 from queries import QUERIES, TUMBLING, Query
 from record_formats import RESULT_AS_JSON
+from recovery import fail_over, restore_streams, restore_weir
 from server import running_server
 from serving import PUSH_QUERIES, REGIONS, look_up_keys, push_rows
 from usage import Usage, cpu_seconds, median, peak_rss_mb
@@ -77,6 +78,29 @@ def startup(bench: Bench) -> Iterator[Result]:
             return Usage(cpu_seconds(pid), seconds, peak_rss_mb(pid))
 
     yield Result("startup", "weir", 0, median([once() for _ in range(bench.runs)]))
+
+
+def restore(bench: Bench) -> Iterator[Result]:
+    """A table with a key for each record, rebuilt from its changelog."""
+    seconds = {}
+    for name, engine in bench.engines.items():
+        if isinstance(engine, KafkaStreams):
+            usage = restore_streams(engine, FOLDER, bench.broker, bench.records, bench.runs)
+        else:
+            usage = restore_weir(bench.weir, FOLDER, bench.broker, bench.records, bench.runs)
+        seconds[name] = usage.wall_seconds
+        print(f"restore on {name}: {bench.records / seconds[name]:,.0f} keys/s", file=sys.stderr)
+        yield Result("restore", name, bench.records, usage)
+    if {"weir", "kafka-streams"} <= seconds.keys():
+        ratio = seconds["kafka-streams"] / seconds["weir"]
+        print(f"restore: weir has {ratio:.1f} times the rate of kafka-streams", file=sys.stderr)
+
+
+def failover(bench: Bench) -> Iterator[Result]:
+    """The wall time is that for which pull queries get no answer."""
+    keys = min(bench.records, 1_000_000)
+    for how, usage in fail_over(bench.weir, FOLDER, bench.broker, keys, bench.runs).items():
+        yield Result(f"failover-{how}", "weir", 0, usage)
 
 
 def pull(bench: Bench) -> Iterator[Result]:
@@ -149,6 +173,8 @@ def _run_once(query: Query, bench: Bench, engine: Engine) -> tuple[Usage, set[st
 
 SOLO_WORKLOADS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "startup": startup,
+    "restore": restore,
+    "failover": failover,
     "pull": pull,
     "push": push,
     "big-state": big_state,

@@ -86,6 +86,9 @@ public:
 class Fence {
 public:
     virtual ~Fence() = default;
+
+    /// False once the group may have gone on without this member, even if it has not said so yet.
+    virtual bool is_current() const { return true; }
 };
 
 /// One producer, for one thread. Destroying it abandons what is not committed. Once a call has
@@ -114,7 +117,12 @@ struct WriterOptions {
 
 struct Assignment {
     std::vector<Partition> partitions;
+    /// Null while the group has not decided.
     std::shared_ptr<const Fence> fence;
+    /// For each shared partition: the member that holds it, then the one that gets it if that one
+    /// goes, and so on.
+    std::vector<std::vector<std::string>> successions;
+    std::vector<std::string> members;
 };
 
 struct GroupOptions {
@@ -125,6 +133,9 @@ struct GroupOptions {
     /// Called on a thread of the membership's own, or within `join`. An empty assignment comes
     /// before each new one, and the group waits until that call returns.
     std::function<void(const Assignment&)> on_change;
+    /// The topic's last partition is not shared. With its offset there the group notes who holds
+    /// what, so that a join or a leave moves few partitions.
+    bool keeps_notes = false;
 };
 
 /// Destroying it leaves the group. No callback runs afterwards.

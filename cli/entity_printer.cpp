@@ -204,6 +204,15 @@ private:
                      {{"Partition", true}, {"Start", true}, {"End", true}, {"Position", true}},
                      {"partition", "logStartOffset", "logEndOffset", "consumerOffset"});
             }
+            console_->remark(concat("\nTasks of ", text(summary, "groupId"), ':'));
+            list(at(summary, "tasks"),
+                 {{"Stage"},
+                  {"Partition", true},
+                  {"Server"},
+                  {"State"},
+                  {"Replayed", true},
+                  {"Of", true}},
+                 {"stage", "partition", "host", "state", "changelogPosition", "changelogEnd"});
         }
     }
 

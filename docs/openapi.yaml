@@ -202,10 +202,10 @@ paths:
   /clusterStatus:
     get:
       operationId: clusterStatus
-      summary: List this server's queries, with their stores, partitions and lag
+      summary: List each server's queries, with their stores, partitions and lag
       responses:
         '200':
-          description: One entry, under the request's `Host`.
+          description: An entry for each server, under its advertised address.
           content:
             application/json:
               schema:
@@ -785,6 +785,7 @@ components:
             required: [groupId, topicSummaries]
             properties:
               groupId: {type: string}
+              tasks: {type: array, items: {$ref: '#/components/schemas/Task'}}
               topicSummaries:
                 type: array
                 items:
@@ -802,12 +803,24 @@ components:
                           logStartOffset: {type: integer}
                           logEndOffset: {type: integer}
                           consumerOffset: {type: integer}
+    TaskState: {enum: [STARTING, RESTORING, RUNNING, STANDBY]}
+    Task:
+      type: object
+      required: [stage, partition, host, state]
+      properties:
+        stage: {type: string}
+        partition: {type: integer}
+        host: {type: string}
+        state: {$ref: '#/components/schemas/TaskState'}
+        changelogPosition: {type: integer}
+        changelogEnd: {type: integer}
     HostStatus:
       type: object
       required: [hostAlive, lastStatusUpdateMs, activeStandbyPerQuery, hostStoreLags]
       properties:
         hostAlive: {type: boolean}
         lastStatusUpdateMs: {type: integer}
+        slots: {type: array, items: {type: integer}}
         activeStandbyPerQuery:
           type: object
           additionalProperties:
@@ -840,6 +853,7 @@ components:
                     additionalProperties:
                       type: object
                       required: [currentOffsetPosition, endOffsetPosition, offsetLag]
+                      properties: {state: {$ref: '#/components/schemas/TaskState'}}
                       additionalProperties: {type: integer}
     Query:
       type: object

@@ -161,6 +161,7 @@ private:
             {"PUT", "/topics/*", &Api::create_topic, Handling::Blocking},
             {"POST", "/topics/*/records", &Api::produce, Handling::Blocking},
             {"GET", "/topics/*/records", &Api::consume, Handling::Blocking},
+            {"POST", "/internal/*", &Api::peer, Handling::Quick},
             {"POST", "/sync", &Api::sync, Handling::Blocking},
         };
         return all;
@@ -227,11 +228,10 @@ private:
     }
 
     void cluster_status(const Call& call) {
-        // The name by which the client has reached the server is one that works.
-        const std::string_view host = call.request.header("Host");
-        call.reply(cluster_status_json(std::string(host.empty() ? "localhost" : host),
-                                       service_->host_status()));
+        call.reply(cluster_status_json(service_->cluster_status()));
     }
+
+    void peer(const Call& call) { service_->answer_peer(call.request, call.response); }
 
     void command_status(const Call& call) {
         call.reply(call.name.empty() ? commands_.all_json() : commands_.status_json(call.name));

@@ -50,7 +50,28 @@ struct PartitionProgress {
     int64_t position = 0;
 };
 
-/// These count on the server that answers, since it started.
+struct TaskProgress {
+    std::string stage;
+    int32_t partition = 0;
+    /// "STARTING", "RESTORING", "RUNNING" or "STANDBY".
+    std::string state;
+    std::vector<std::string> stores;
+    std::vector<std::string> input_topics;
+    /// Of a restore or a standby.
+    int64_t changelog_position = 0;
+    int64_t changelog_end = 0;
+};
+
+/// A query's part on one server.
+struct QueryHost {
+    /// "name:port"
+    std::string host;
+    /// "RUNNING", "PAUSED", "ERROR" or "UNRESPONSIVE".
+    std::string state;
+    std::vector<TaskProgress> tasks;
+};
+
+/// These are summed over the servers, and count since each started.
 struct QueryCounters {
     int64_t records_in = 0;
     int64_t records_out = 0;
@@ -78,6 +99,7 @@ struct QueryDescription {
     QueryCounters counters;
     /// Each source partition. It takes the broker to know them, so a plain DESCRIBE has none.
     std::vector<PartitionProgress> progress;
+    std::vector<QueryHost> hosts;
 
     // Only EXPLAIN and SHOW QUERIES EXTENDED show the rest.
     std::vector<Column> columns;

@@ -72,6 +72,24 @@ const char* kind_name(FunctionKind kind) {
     return kind == FunctionKind::Aggregate ? "AGGREGATE" : "TABLE";
 }
 
+Json tasks_json(const QueryDescription& query) {
+    Json tasks = Json::array();
+    for (const QueryHost& host : query.hosts) {
+        for (const TaskProgress& task : host.tasks) {
+            Json json = {{"stage", task.stage},
+                         {"partition", task.partition},
+                         {"host", host.host},
+                         {"state", task.state}};
+            if (task.state == "RESTORING" || task.state == "STANDBY") {
+                json["changelogPosition"] = task.changelog_position;
+                json["changelogEnd"] = task.changelog_end;
+            }
+            tasks.push_back(std::move(json));
+        }
+    }
+    return tasks;
+}
+
 /// What every form of a query has. The counters are weir's own.
 Json query_basics(const QueryDescription& query) {
     const QueryCounters& counters = query.counters;
@@ -105,7 +123,11 @@ Json running_query_json(const QueryDescription& query) {
     Json json = query_basics(query);
     json["queryString"] = query.statement;
     json["sinkKafkaTopics"] = query.sink_topics;
-    json["statusCount"][query.state] = 1;
+    std::map<std::string, int> counts;
+    for (const QueryHost& host : query.hosts) {
+        ++counts[host.state];
+    }
+    json["statusCount"] = counts;
     return json;
 }
 
@@ -119,7 +141,11 @@ Json query_description_json(const QueryDescription& query) {
     json["executionPlan"] = query.plan;
     json["overriddenProperties"] = query.overridden_properties;
     json["ksqlHostQueryStatus"] = Json::object();
+    for (const QueryHost& host : query.hosts) {
+        json["ksqlHostQueryStatus"][host.host] = host.state;
+    }
     json["tasksMetadata"] = Json::array();
+    json["tasks"] = tasks_json(query);
     return json;
 }
 
@@ -136,7 +162,8 @@ Json offsets_json(const QueryDescription& query) {
                                             {"logEndOffset", progress.end_offset},
                                             {"consumerOffset", progress.position}});
     }
-    return {{"groupId", query.id}, {"topicSummaries", std::move(topics)}};
+    return {
+        {"groupId", query.id}, {"topicSummaries", std::move(topics)}, {"tasks", tasks_json(query)}};
 }
 
 Json source_info_json(const SourceDescription& source) {

@@ -14,6 +14,11 @@
 #include "core/row_sink.h"
 #include "rest/entity.h"
 
+namespace weir::net {
+struct Request;
+class Response;
+}  // namespace weir::net
+
 namespace weir::rest {
 
 struct SqlRequest {
@@ -112,17 +117,21 @@ struct HealthCheck {
     std::string problem;
 };
 
-/// What runs on this server.
+/// What runs on one server.
 struct HostStatus {
     struct Query {
         std::string id;
-        std::vector<std::string> stores;
+        std::vector<TaskProgress> tasks;
         /// Those of its source topics that this server reads.
         std::vector<PartitionProgress> partitions;
     };
 
+    /// "name:port"
+    std::string host;
+    bool is_alive = true;
     /// Milliseconds since 1970.
     int64_t time = 0;
+    std::vector<int32_t> slots;
     std::vector<Query> queries;
 };
 
@@ -167,7 +176,12 @@ public:
     /// statements.
     virtual ServerInfo info() = 0;
     virtual std::vector<HealthCheck> health() = 0;
-    virtual HostStatus host_status() = 0;
+    virtual std::vector<HostStatus> cluster_status() = 0;
+
+    /// A call from another server of the service, to a path under /internal/. Never blocks: it
+    /// answers later, on a thread that waits for no other server.
+    virtual void answer_peer(const net::Request& request,
+                             const std::shared_ptr<net::Response>& response) = 0;
 
     /// Ends every query for good, deletes the sink topics that match a pattern, and refuses further
     /// requests. It then calls `answer`, and after that has the process clean up and end.

@@ -65,15 +65,37 @@ void TaskLease::publish(const Checkpoint& committed, bool is_settled) {
 void TaskLease::report_recovery() {
     const std::scoped_lock lock(board_.mutex);
     run_->tasks.at(id_).has_recovered = true;
-    const bool all_have = std::ranges::all_of(run_->tasks, [&](const auto& task) {
-        return task.second.has_recovered || !board_.holds(run_->query, task.first);
+    board_.review_failure(*run_);
+}
+
+void Board::review_failure(QueryRun& run) {
+    const bool all_have = std::ranges::all_of(run.tasks, [&](const auto& task) {
+        return task.second.has_recovered || !holds(run.query, task.first);
     });
-    if (all_have && !run_->error.empty()) {
-        logging::info("query ", run_->query.spec().id, " runs again");
-        run_->error.clear();
-        run_->retry_delay = {};
-        board_.changed.notify_all();
+    if (assignment && all_have && !run.error.empty()) {
+        logging::info("query ", run.query.spec().id, " runs again");
+        run.error.clear();
+        run.retry_delay = {};
+        changed.notify_all();
     }
+}
+
+const std::string& Board::owner_of(const Query& query, TaskId task) const {
+    return assignment ? assignment->successions.at(number(slot_of(query, task))).front() : node;
+}
+
+std::string Board::url_of(const std::string& name) const {
+    const auto found = nodes.find(name);
+    return found == nodes.end() ? "" : found->second.url;
+}
+
+std::shared_ptr<QueryRun> Board::require(const std::string& id, uint64_t incarnation) {
+    const std::scoped_lock lock(mutex);
+    const auto found = queries.find(id);
+    if (found == queries.end() || found->second->query.spec().incarnation != incarnation) {
+        throw Unavailable(concat("query ", id, " is not running"));
+    }
+    return found->second;
 }
 
 bool Board::holds(const Query& query, TaskId task) const {

@@ -6,8 +6,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "runtime/checkpoint.h"
+#include "runtime/mailbox.h"
 #include "runtime/pacer.h"
 #include "runtime/query.h"
 #include "runtime/query_counters.h"
@@ -18,6 +20,12 @@ class StateDatabase;
 
 using SteadyClock = std::chrono::steady_clock;
 
+/// Offsets, summed over a task's changelogs.
+struct ReplayProgress {
+    int64_t position = 0;
+    int64_t end = 0;
+};
+
 struct TaskStatus {
     /// It is restoring or running here, so its stores are open.
     bool is_held = false;
@@ -27,6 +35,9 @@ struct TaskStatus {
     bool is_settled = true;
     /// It has got past whatever last made its query fail.
     bool has_recovered = true;
+    /// While it is there, the task is the Replayer's.
+    std::optional<ReplayProgress> restoring;
+    std::shared_ptr<const Checkpoint> restoring_to;
 };
 
 /// A persistent query that was started on this server.
@@ -43,6 +54,8 @@ struct QueryRun {
     std::map<size_t, Pacer> pacers;
     std::atomic<int64_t> restarted_at;
     std::atomic<int64_t> restarts = 0;
+    /// A task wants those upstream, on whatever server, to say again where they stand.
+    std::atomic<bool> wants_marks = false;
     std::atomic<bool> is_paused = false;
     std::atomic<bool> is_stopped = false;
     /// Held while its topics and group are looked after, so that nothing outlives its clean-up.
@@ -50,12 +63,24 @@ struct QueryRun {
 
     // The board's mutex guards the rest.
     std::map<TaskId, TaskStatus> tasks;
+    /// The tasks of other servers of which this one keeps a copy.
+    std::map<TaskId, ReplayProgress> standbys;
     std::string error;
     /// Something that people must know, though the query runs.
     std::string warning;
     int64_t failures = 0;
     std::chrono::milliseconds retry_delay{0};
     SteadyClock::time_point retry_at;
+};
+
+/// What this server has heard of another. Times are milliseconds since 1970.
+struct KnownNode {
+    std::string url;
+    size_t workers = 0;
+    int64_t announced_at = 0;
+    /// In the group's latest decision.
+    bool is_member = false;
+    int64_t left_at = 0;
 };
 
 /// What the threads of an engine share. Workers come here once a commit, never for a batch.
@@ -68,6 +93,13 @@ struct Board {
     size_t workers = 1;
     bool is_transactional = true;
     std::chrono::milliseconds transaction_timeout{};
+    std::string node;
+    /// Null if there can be no other server.
+    Peers* peers = nullptr;
+
+    /// The group has other members.
+    std::atomic<bool> is_shared = false;
+    Mailbox roster_bell;
 
     /// While any /sync is waiting, workers commit as soon as they have caught up.
     std::atomic<int> syncs = 0;
@@ -75,13 +107,16 @@ struct Board {
     std::mutex mutex;
     /// Notified at any change of what the mutex guards.
     std::condition_variable changed;
+    /// For the Replayer, which has no use for the news of each commit.
+    std::condition_variable replays_changed;
     std::map<std::string, std::shared_ptr<QueryRun>> queries;
     /// The slots that this node holds. Null while the group has not said.
     std::shared_ptr<const Assignment> assignment;
+    std::map<std::string, KnownNode> nodes;
     /// Some task may have to be opened.
     bool needs_placing = false;
 
-    /// The slot topic's partitions. Set before the first assignment.
+    /// The slot topic's partitions but its last. Set before the first assignment.
     std::atomic<int32_t> slots = 1;
 
     Partition slot_of(const Query& query, TaskId task) const {
@@ -89,6 +124,17 @@ struct Board {
     }
     /// Whether the task belongs on this node. The caller has the mutex.
     bool holds(const Query& query, TaskId task) const;
+    /// This node's own name while the group has not said. The caller has the mutex.
+    const std::string& owner_of(const Query& query, TaskId task) const;
+    /// Empty if it is not known. The caller has the mutex.
+    std::string url_of(const std::string& name) const;
+
+    /// For a query that another server names. Throws Unavailable if it does not run here.
+    std::shared_ptr<QueryRun> require(const std::string& id, uint64_t incarnation);
+
+    /// Ends the query's failure if no task that belongs here still has it. The caller has the
+    /// mutex.
+    void review_failure(QueryRun& run);
 
     /// Shows and logs the error, and puts off the opening of the query's closed tasks.
     void fail(QueryRun& run, const std::string& error);

@@ -1,11 +1,13 @@
 #include "runtime/engine.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/log.h"
 #include "core/memory_budget.h"
 #include "runtime/placement.h"
 #include "runtime/pull.h"
+#include "runtime/remote_table.h"
 #include "runtime/settings.h"
 #include "runtime/sync.h"
 
@@ -34,26 +36,50 @@ std::vector<TopicPartition> partitions_read_by(const plan::Step& input) {
     return partitions;
 }
 
+Workers make_workers(Board& board) {
+    Workers workers;
+    workers.reserve(board.workers);
+    for (size_t i = 0; i < board.workers; ++i) {
+        workers.push_back(std::make_unique<Worker>(board));
+    }
+    return workers;
+}
+
+TaskReport report_task(const Query& query, TaskId task, TaskState state, ReplayProgress progress) {
+    const Stage& stage = query.stages()[task.stage];
+    TaskReport report{stage.name, number(task.partition), state,       {},
+                      {},         progress.position,      progress.end};
+    for (const StoreInfo& store : query.stores(task.stage)) {
+        report.stores.push_back(store.name);
+    }
+    for (const plan::Step* input : stage.inputs) {
+        if (number(task.partition) < partitions_of(*input)) {
+            report.input_topics.push_back(query.topic_of(*input));
+        }
+    }
+    return report;
+}
+
 class PooledEngine final : public Engine {
 public:
     PooledEngine(Broker& broker, StateDatabase& state, const Clock& clock, const Settings& settings,
-                 const std::string& node)
+                 const std::string& node, Peers* peers)
         : board_{.broker = broker,
                  .database = state,
                  .clock = clock,
                  .settings = settings,
-                 .slot_topic = internal_prefix(settings) + "-slots",
+                 .slot_topic = slot_topic(settings),
                  .workers = count_workers(settings),
                  .is_transactional = is_transactional(settings),
                  .transaction_timeout = std::chrono::milliseconds(
                      std::max(settings.number(setting::transaction_timeout),
-                              3 * settings.number(setting::commit_interval)))},
-          placement_(board_, workers_, node) {
+                              3 * settings.number(setting::commit_interval))),
+                 .node = node,
+                 .peers = peers},
+          workers_(make_workers(board_)),
+          placement_(board_, workers_) {
         drop_stores(
             [](const std::string& name) { return name.starts_with(transient_store_prefix); });
-        for (size_t i = 0; i < board_.workers; ++i) {
-            workers_.push_back(std::make_unique<Worker>(board_));
-        }
     }
 
     void prepare(const QuerySpec& spec) override {
@@ -78,7 +104,7 @@ public:
             for (const TaskId task : query.tasks()) {
                 const std::string key = query.task_key(task);
                 const Record tombstone{.key = key, .timestamp = board_.clock.now()};
-                writer->write({slots->name, Partition{query.place(task, slots->partitions)}},
+                writer->write({slots->name, Partition{query.place(task, slots->partitions - 1)}},
                               {&tombstone, 1});
             }
             writer->commit(nullptr, {});
@@ -136,6 +162,8 @@ public:
         });
     }
 
+    void join() override { placement_.join(); }
+
     void start_transient(QuerySpec query, TransientMode mode,
                          std::shared_ptr<RowSink> sink) override {
         auto run = std::make_shared<TransientRun>(std::move(query), mode, std::move(sink));
@@ -176,8 +204,39 @@ public:
         return status;
     }
 
-    void sync() override {
-        sync_queries(board_, [&] { std::ranges::for_each(workers_, &Worker::wake); });
+    void sync() override { sync_queries(board_, wake_workers_); }
+
+    std::vector<NodeInfo> nodes() override { return list_nodes(board_); }
+
+    std::vector<TaskReport> tasks(const std::string& id) override {
+        const auto run = find(id);
+        if (!run) {
+            return {};
+        }
+        std::vector<TaskReport> reports;
+        const std::scoped_lock lock(board_.mutex);
+        for (const auto& [task, status] : run->tasks) {
+            if (board_.holds(run->query, task)) {
+                const TaskState unready =
+                    status.restoring ? TaskState::Restoring : TaskState::Starting;
+                reports.push_back(report_task(run->query, task,
+                                              status.committed ? TaskState::Running : unready,
+                                              status.restoring.value_or(ReplayProgress())));
+            } else if (const auto copy = run->standbys.find(task); copy != run->standbys.end()) {
+                reports.push_back(report_task(run->query, task, TaskState::Standby, copy->second));
+            }
+        }
+        return reports;
+    }
+
+    void answer_peer(std::string_view route, BytesView request, const PeerReply& reply) override {
+        if (route == table_route) {
+            answer_table_request(board_, request, reply);
+        } else if (route == sync_route) {
+            reply(answer_sync_request(board_, request, wake_workers_));
+        } else {
+            throw Error(concat("servers have no route ", route, " between them"));
+        }
     }
 
 private:
@@ -227,10 +286,16 @@ private:
     }
 
     void drop_stores(const std::function<bool(const std::string&)>& is_chosen) {
+        std::string last_query;
         try {
             for (const std::string& name : board_.database.store_names()) {
                 if (is_chosen(name)) {
                     board_.database.drop_store(name);
+                    const std::string query = name.substr(0, name.find('/'));
+                    if (std::exchange(last_query, query) != query &&
+                        !name.starts_with(transient_store_prefix)) {
+                        logging::info("removed the local state of ", query);
+                    }
                 }
             }
         } catch (const Error& error) {
@@ -240,6 +305,9 @@ private:
 
     Board board_;
     Workers workers_;
+    std::function<void()> wake_workers_ = [this] {
+        std::ranges::for_each(workers_, &Worker::wake);
+    };
     Placement placement_;
     std::mutex transient_mutex_;
     std::map<std::string, std::weak_ptr<TransientRun>> transient_;
@@ -249,8 +317,9 @@ private:
 }  // namespace
 
 std::unique_ptr<Engine> make_engine(Broker& broker, StateDatabase& state, const Clock& clock,
-                                    const Settings& settings, const std::string& node) {
-    return std::make_unique<PooledEngine>(broker, state, clock, settings, node);
+                                    const Settings& settings, const std::string& node,
+                                    Peers* peers) {
+    return std::make_unique<PooledEngine>(broker, state, clock, settings, node, peers);
 }
 
 Offsets resolve_start(Broker& broker, const plan::Step& root, const Settings& settings) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +15,7 @@
 
 namespace weir {
 
+class Peers;
 class StateDatabase;
 
 /// All that it takes to run a query. The command log keeps what cannot be planned again.
@@ -45,6 +47,37 @@ struct QueryStatus {
     Offsets positions;
 };
 
+enum class TaskState : uint8_t { Starting, Restoring, Running, Standby };
+
+/// A task that this server runs, or of which it keeps a warm copy.
+struct TaskReport {
+    std::string stage;
+    int32_t partition = 0;
+    TaskState state = TaskState::Starting;
+    std::vector<std::string> stores;
+    std::vector<std::string> input_topics;
+    /// How far a restore or a standby has come, and has to go, summed over the task's changelogs.
+    int64_t changelog_position = 0;
+    int64_t changelog_end = 0;
+};
+
+/// A server of this service.
+struct NodeInfo {
+    enum class Standing : uint8_t { Member, Joining, Gone };
+
+    std::string name;
+    /// Empty if it has none, or has not told it yet.
+    std::string url;
+    bool is_self = false;
+    Standing standing = Standing::Member;
+    /// When this server last knew it to be there, in milliseconds since 1970.
+    int64_t seen_at = 0;
+    std::vector<int32_t> slots;
+};
+
+/// Takes the next part of an answer to another server, and may wait. False if that has gone.
+using PeerReply = std::function<bool(BytesView part)>;
+
 enum class TransientMode : uint8_t {
     Follow,     ///< EMIT CHANGES: goes on until its limit, or until it is stopped
     CatchUp,    ///< the same, but ends where its inputs ended when it started
@@ -72,14 +105,17 @@ public:
     /// Drops local state that belongs to no started query. Call it after replaying the commands.
     virtual void drop_orphaned_state() = 0;
 
+    /// Joins the other servers now, rather than with the first query. Returns at once.
+    virtual void join() = 0;
+
     /// Starts a push query, or a pull query that reads topics, and returns at once. It ends by
     /// itself, through `terminate`, or soon after the sink is closed.
     virtual void start_transient(QuerySpec query, TransientMode mode,
                                  std::shared_ptr<RowSink> sink) = 0;
 
     /// Answers a pull query whose leaf is a ReadState, on the calling thread, which waits while
-    /// the sink has no room. Throws Unavailable before the first row if a part of the table is not
-    /// here or still restoring. Otherwise it finishes the sink.
+    /// the sink has no room. Rows that other servers hold are fetched from them. Throws Unavailable
+    /// if a part of the table stays out of reach. Otherwise it finishes the sink.
     virtual void pull(const plan::Step& root, const Settings& settings, RowSink& sink) = 0;
 
     /// Of a persistent query, or of a transient one that has not ended.
@@ -89,14 +125,25 @@ public:
     /// call, and so on downstream. Throws Unavailable with the name of a query that has failed or
     /// makes no progress.
     virtual void sync() = 0;
+
+    /// This server first.
+    virtual std::vector<NodeInfo> nodes() = 0;
+    virtual std::vector<TaskReport> tasks(const std::string& id) = 0;
+    /// Answers what another server's engine has sent through its Peers. It calls no other server.
+    virtual void answer_peer(std::string_view route, BytesView request, const PeerReply& reply) = 0;
 };
 
 /// The arguments outlive the engine. `node` names this server, the same way after a restart.
+/// Without `peers` it is the only one.
 std::unique_ptr<Engine> make_engine(Broker& broker, StateDatabase& state, const Clock& clock,
-                                    const Settings& settings, const std::string& node);
+                                    const Settings& settings, const std::string& node,
+                                    Peers* peers = nullptr);
 
 /// What the names of internal topics, groups and transactional ids start with.
 std::string internal_prefix(const Settings& settings);
+
+/// The topic of checkpoints, which is also the name of the service's group.
+std::string slot_topic(const Settings& settings);
 
 /// A topic of weir's own, which keeps its records until weir removes them.
 TopicSpec internal_topic_spec(std::string name, int32_t partitions, const Settings& settings);

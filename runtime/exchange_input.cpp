@@ -7,6 +7,9 @@
 namespace weir {
 namespace {
 
+using namespace std::chrono_literals;
+using Instant = std::chrono::steady_clock::time_point;
+
 /// The watermark moves as changes are taken, not as they are decoded, so that a commit between the
 /// two keeps them in step.
 class ExchangeInput final : public Input {
@@ -17,7 +20,9 @@ public:
           upstream_(std::move(upstream)),
           watermark_(*upstream_.watermark),
           lane_key_(upstream_.lane ? exchange::record_key(*upstream_.lane) : ""),
-          reported_at_(watermark_.lanes().size(), no_time) {}
+          first_lane_(upstream_.lane.value_or(0)),
+          end_lane_(upstream_.lane ? first_lane_ + 1 : watermark_.lanes().size()),
+          news_(watermark_.lanes().size()) {}
 
     Changes take(size_t count) override {
         const Changes changes = Input::take(count);
@@ -36,20 +41,49 @@ public:
 
     std::optional<int64_t> awaited_time() const override {
         std::optional<int64_t> lowest;
-        const size_t first = upstream_.lane.value_or(0);
-        for (size_t lane = first; lane < (upstream_.lane ? first + 1 : reported_at_.size());
-             ++lane) {
+        for (size_t lane = first_lane_; lane < end_lane_; ++lane) {
             const LaneMark& mark = watermark_.lanes()[lane];
-            if (!mark.at_end || reported_at_[lane] < upstream_.restarted_at) {
+            if (!mark.at_end || news_[lane].written_at < upstream_.restarted_at) {
                 lowest = std::min(lowest.value_or(end_of_time), mark.time);
             }
         }
         return lowest;
     }
 
+    std::optional<int64_t> doubted_time() const override {
+        return upstream_.lane && news_[first_lane_].is_doubted
+                   ? std::optional(watermark_.lanes()[first_lane_].time)
+                   : std::nullopt;
+    }
+
+    Hearing review_upstream(Instant now) override {
+        Hearing hearing = Hearing::Fresh;
+        const bool may_be_remote = upstream_.may_be_remote;
+        for (size_t lane = first_lane_; lane < end_lane_; ++lane) {
+            News& news = news_[lane];
+            const bool is_outdated = news.written_at < upstream_.restarted_at;
+            const auto silence = may_be_remote ? now - news.heard_at : 0s;
+            news.is_doubted = is_outdated || silence > 3s;
+            watermark_.doubt(lane, news.is_doubted);
+            if (is_outdated) {
+                hearing = Hearing::Lacking;
+            } else if (upstream_.lane && silence > 1s) {
+                hearing = Hearing::Fading;
+            }
+        }
+        return first_lane_ == 0 && watermark_.is_held_by_doubt() ? Hearing::Lacking : hearing;
+    }
+
     Watermark* watermark() override { return &watermark_; }
 
 private:
+    /// Of a lane's last mark.
+    struct News {
+        int64_t written_at = no_time;
+        Instant heard_at;
+        bool is_doubted = false;
+    };
+
     size_t decode(std::span<const Record> records, Arena& arena) override {
         const Record& record = records.front();
         if (upstream_.lane && record.key != lane_key_) {
@@ -72,8 +106,11 @@ private:
 
     void apply_marks() {
         for (const auto& [lane, mark] : marks_) {
-            watermark_.report(checked(lane), mark);
-            reported_at_[lane] = written_at_;
+            News& news = news_[checked(lane)];
+            news = {written_at_, std::chrono::steady_clock::now(),
+                    written_at_ < upstream_.restarted_at};
+            watermark_.doubt(lane, news.is_doubted);
+            watermark_.report(lane, mark);
         }
         marks_.clear();
     }
@@ -90,8 +127,10 @@ private:
     Upstream upstream_;
     Watermark& watermark_;
     Bytes lane_key_;
-    /// When each lane wrote its last mark, and when the decoded record was written.
-    std::vector<int64_t> reported_at_;
+    size_t first_lane_;
+    size_t end_lane_;
+    std::vector<News> news_;
+    /// Of the decoded record.
     int64_t written_at_ = 0;
     exchange::Marks marks_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -19,6 +20,13 @@ struct InputRange {
     Position from;
     /// None: it never ends.
     std::optional<Offset> end;
+};
+
+/// How well a task knows where the tasks upstream of an input stand.
+enum class Hearing : uint8_t {
+    Fresh,
+    Fading,   ///< a join will soon have to wait for their news
+    Lacking,  ///< the task is held up without it
 };
 
 /// One partition of one of a task's inputs, decoded a chunk at a time.
@@ -53,6 +61,12 @@ public:
     /// For a drained input, the lowest timestamp that is still on its way from upstream tasks. None
     /// if they have all reported their end.
     virtual std::optional<int64_t> awaited_time() const { return std::nullopt; }
+    /// As `awaited_time`, for the tasks that have reported their end but may have stopped since.
+    virtual std::optional<int64_t> doubted_time() const { return std::nullopt; }
+    /// Call it before each turn, to tell which upstream tasks are in doubt.
+    virtual Hearing review_upstream(std::chrono::steady_clock::time_point /*now*/) {
+        return Hearing::Fresh;
+    }
     /// Null but for a repartition.
     virtual Watermark* watermark() { return nullptr; }
 
@@ -108,6 +122,8 @@ struct Upstream {
     std::optional<int32_t> lane;
     /// A lane that reported its end before this time may have a backlog by now.
     const std::atomic<int64_t>& restarted_at;
+    /// Some may be on other servers, which can die without a word.
+    const std::atomic<bool>& may_be_remote;
 };
 
 /// For a Repartition.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace weir {
 namespace {
@@ -21,7 +22,8 @@ Rank next_rank(InputMerge::Source& source, size_t index) {
     if (!input.is_drained()) {
         return {no_time, is_stream, index};
     }
-    const auto awaited = input.awaited_time();
+    auto awaited = input.awaited_time();
+    awaited = awaited ? awaited : input.doubted_time();
     return awaited ? Rank{*awaited, is_stream, index} : last_rank;
 }
 
@@ -65,6 +67,7 @@ bool InputMerge::pump_in_order(Arena& arena) {
         if (is_waiting_ || sources_[index].input->ready().empty()) {
             return moved;
         }
+        had_rows_ = true;
         const Source& source = sources_[index];
         Changes ready = source.input->ready();
         ready = ready.first(std::min(ready.size(), most_pushed_));
@@ -89,6 +92,16 @@ void InputMerge::release() {
     for (const Source& source : sources_) {
         source.input->release();
     }
+}
+
+bool InputMerge::review_upstream(std::chrono::steady_clock::time_point now) {
+    Hearing worst = Hearing::Fresh;
+    bool has_rows = std::exchange(had_rows_, false);
+    for (const Source& source : sources_) {
+        worst = std::max(worst, source.input->review_upstream(now));
+        has_rows = has_rows || !source.input->ready().empty();
+    }
+    return worst == Hearing::Lacking || (worst == Hearing::Fading && has_rows);
 }
 
 bool InputMerge::is_behind() const {

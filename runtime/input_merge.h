@@ -27,6 +27,8 @@ public:
 
     /// Pushes about one chunk from each input. False if it got nowhere.
     bool pump(Arena& arena);
+    /// Call it before each turn. True if the tasks upstream should say again where they stand.
+    bool review_upstream(std::chrono::steady_clock::time_point now);
 
     /// Whether `pump` would find anything that the last call did not. Throws as it does.
     bool has_news();
@@ -51,6 +53,7 @@ private:
     size_t most_pushed_ = SIZE_MAX;
     bool is_ordered_ = false;
     bool is_waiting_ = false;
+    bool had_rows_ = false;
 };
 
 }  // namespace weir

@@ -4,6 +4,7 @@
 
 #include "core/log.h"
 #include "runtime/record_buffer.h"
+#include "state/bulk_load.h"
 
 namespace weir {
 namespace {
@@ -40,59 +41,127 @@ LoggedStore::LoggedStore(StateDatabase& database, const Clock& clock, std::strin
       store_(database.open_store(name_)),
       stamp_(Stamp::load(store_->stamp())) {}
 
-bool LoggedStore::restore(const Restorer& restorer) {
-    if (stamp_.commits == checkpoint_.commits) {
-        return true;
-    }
-    const Offset start = restorer.broker.start_offsets({&changelog_, 1}).at(changelog_);
-    const Offset end = restorer.broker.end_offsets({&changelog_, 1}).at(changelog_);
+Offset LoggedStore::survey(Broker& broker) {
+    const Offset start = broker.start_offsets({&changelog_, 1}).at(changelog_);
+    const Offset end = broker.end_offsets({&changelog_, 1}).at(changelog_);
     const std::string place =
         concat("topic ", changelog_.topic, ", partition ", number(changelog_.partition));
     if (end < checkpoint_.logged_to) {
         throw StorageError(concat(place, " has lost records, so the query's state cannot be ",
                                   "rebuilt. Drop the query and create it again."));
     }
-    if (stamp_.commits > checkpoint_.commits || stamp_.replay_from < start ||
-        stamp_.replay_from > end || clock_.now() - stamp_.written_at >= tombstone_retention_ms) {
+    if (stamp_.commits > checkpoint_.commits) {
+        discard(start);
+    }
+    discard_unless_within(start, end);
+    if (stamp_.replay_from < end) {
+        logging::info("restoring from ", place, ", offsets ", number(stamp_.replay_from), " to ",
+                      number(end));
+    }
+    return end;
+}
+
+void LoggedStore::discard_unless_within(Offset start, Offset end) {
+    if (stamp_.replay_from < start || stamp_.replay_from > end ||
+        clock_.now() - stamp_.written_at >= tombstone_retention_ms) {
+        discard(start);
+    }
+}
+
+void LoggedStore::discard(Offset start) {
+    // One with no stamp has never been written.
+    if (!store_->stamp().empty()) {
         store_.reset();
         database_.drop_store(name_);
         store_ = database_.open_store(name_);
-        stamp_ = {.replay_from = start, .written_at = clock_.now()};
     }
-    logging::info("restoring from ", place, ", offsets ", number(stamp_.replay_from), " to ",
-                  number(end));
+    stamp_ = {.commits = partly_restored, .replay_from = start, .written_at = clock_.now()};
+}
 
-    constexpr size_t batch_bytes = size_t{8} * 1024 * 1024;
-    if (!checkpoint_.expired_below.empty()) {
-        store_->expire_below(checkpoint_.expired_below);
+bool LoggedStore::replay(Offset end, const Replay& how) {
+    // Below this, sorted files cost more than they save.
+    constexpr int64_t bulk_offsets = 100'000;
+    constexpr int64_t refresh_ms = tombstone_retention_ms / 24;
+    const bool expires = checkpoint_.expired_below > store_->expired_below();
+    if (stamp_.replay_from >= end && !expires && clock_.now() - stamp_.written_at < refresh_ms) {
+        return true;
     }
+    store_->expire_below(checkpoint_.expired_below);
     stamp_.commits = partly_restored;
+    while (number(end) - number(stamp_.replay_from) >= bulk_offsets) {
+        if (!replay_in_bulk(end, how)) {
+            return false;
+        }
+    }
+    if (!replay_through_cache(end, how)) {
+        return false;
+    }
+    stamp_.replay_from = end;
+    stamp_.written_at = clock_.now();
+    write_locally();
+    return true;
+}
+
+bool LoggedStore::replay_through_cache(Offset end, const Replay& how) {
+    constexpr size_t batch_bytes = size_t{4} * 1024 * 1024;
     const auto visit = [&](std::span<const Record> records, Offset next) {
         for (const Record& record : records) {
-            apply(record);
+            if (const auto value = value_of(record)) {
+                store_->put(record.key.value_or(""), *value);
+            } else {
+                store_->erase(record.key.value_or(""));
+            }
         }
         if (store_->dirty_bytes() >= batch_bytes) {
             stamp_.replay_from = next;
             write_locally();
         }
-        return restorer.on_progress(records.size());
+        return how.on_progress(records.size(), next);
     };
-    if (!restorer.reader.read({changelog_, stamp_.replay_from, end}, visit)) {
+    return how.reader.read({changelog_, stamp_.replay_from, end}, visit, how.stop);
+}
+
+bool LoggedStore::replay_in_bulk(Offset end, const Replay& how) {
+    // If the stamp that follows the load is lost, its records are only applied again.
+    write_locally();
+    const std::unique_ptr<BulkLoad> load = database_.load(name_);
+    const Bytes expired_below(store_->expired_below());
+    Offset reached = stamp_.replay_from;
+    bool is_wanted = true;
+    const auto visit = [&](std::span<const Record> records, Offset next) {
+        for (const Record& record : records) {
+            if (const BytesView key = record.key.value_or(""); key >= expired_below) {
+                load->add(key, value_of(record));
+            }
+        }
+        reached = next;
+        is_wanted = how.on_progress(records.size(), next);
+        return is_wanted && !load->is_full();
+    };
+    how.reader.read({changelog_, reached, end}, visit, how.stop);
+    if (!is_wanted || how.stop.stop_requested()) {
         return false;
     }
-    stamp_ = {.commits = checkpoint_.commits, .replay_from = end, .written_at = clock_.now()};
+    store_.reset();
+    load->finish();
+    store_ = database_.open_store(name_);
+    stamp_.replay_from = reached;
     write_locally();
     return true;
 }
 
-void LoggedStore::apply(const Record& record) {
+void LoggedStore::mark_current() {
+    stamp_.commits = checkpoint_.commits;
+    write_locally();
+}
+
+std::optional<BytesView> LoggedStore::value_of(const Record& record) const {
     if (!record.value) {
-        store_->erase(record.key.value_or(""));
-        return;
+        return std::nullopt;
     }
     ByteReader value(*record.value);
     check_format_version(changelog_.topic, value.byte(), format_version);
-    store_->put(record.key.value_or(""), value.rest());
+    return value.rest();
 }
 
 void LoggedStore::write_locally() {

@@ -18,11 +18,11 @@ public:
     /// How long the changelog keeps a tombstone. Local state that is older may have missed one.
     static constexpr int64_t tombstone_retention_ms = 86'400'000;
 
-    struct Restorer {
-        Broker& broker;
+    struct Replay {
         RangeReader& reader;
-        /// Gets the count of each batch, and returns false to give up.
-        std::function<bool(size_t records)> on_progress;
+        /// Gets the count of each batch and the offset after it, and returns false to give up.
+        std::function<bool(size_t records, Offset next)> on_progress;
+        std::stop_token stop;
     };
 
     /// `checkpoint` is the task's, which this store keeps up to date.
@@ -31,9 +31,19 @@ public:
 
     CachedStore& store() { return *store_; }
 
-    /// Brings local state up to the checkpoint, from the changelog's tail if it can. False if it
-    /// gave up.
-    bool restore(const Restorer& restorer);
+    /// Local state is that of the checkpoint.
+    bool is_current() const { return stamp_.commits == checkpoint_.commits; }
+    Offset replay_from() const { return stamp_.replay_from; }
+
+    /// Returns the changelog's end, and drops local state that a replay to there would not bring up
+    /// to the checkpoint. Throws StorageError if the changelog has lost records.
+    Offset survey(Broker& broker);
+    /// Drops local state from which a changelog with these bounds cannot be replayed.
+    void discard_unless_within(Offset start, Offset end);
+    /// Applies the changelog from where local state ends. False if it gave up.
+    bool replay(Offset end, const Replay& how);
+    /// Call it after a replay to the end that `survey` gave.
+    void mark_current();
 
     /// Writes the uncommitted changes to the changelog. True if there were any.
     bool log_changes(Writer& writer);
@@ -52,7 +62,10 @@ private:
         static Stamp load(BytesView saved);
     };
 
-    void apply(const Record& record);
+    void discard(Offset start);
+    std::optional<BytesView> value_of(const Record& record) const;
+    bool replay_through_cache(Offset end, const Replay& how);
+    bool replay_in_bulk(Offset end, const Replay& how);
     void write_locally();
     void mark_segments(int64_t highest);
 

@@ -18,6 +18,7 @@ PersistentTask::PersistentTask(std::unique_ptr<RestoredTask> restored, Board& bo
                                Writer& writer, std::shared_ptr<Outbox> outbox)
     : RestoredTaskOwner{std::move(restored)},
       Task(run().query.spec().settings, board.clock, run().counters, 1),
+      board_(board),
       query_(run().query),
       id_(restored_->lease->id()),
       slot_{board.slot_topic, board.slot_of(query_, id_)},
@@ -65,7 +66,8 @@ void PersistentTask::add_input(const plan::Step& step, Feeds& feeds) {
     }
     Upstream upstream{.watermark = std::make_shared<Watermark>(
                           writer->partitions, note(watermark_note(step)), settings(), clock()),
-                      .restarted_at = run().restarted_at};
+                      .restarted_at = run().restarted_at,
+                      .may_be_remote = board_.is_shared};
     if (query_.stages()[id_.stage].inputs.size() == 1) {
         inputs_.add(step, make_exchange_input(step, feeds, range(name_of(step)), upstream), 0);
         return;
@@ -101,6 +103,7 @@ bool PersistentTask::advance(Arena& arena) {
             mark_dirty();
         }
     }
+    review_upstream();
     const bool worked = pacer_ != nullptr ? step_in_pace(arena) : step(arena);
     if (!is_dirty() && !has_work() && !is_settled_) {
         publish();
@@ -118,6 +121,16 @@ bool PersistentTask::advance(Arena& arena) {
 bool PersistentTask::has_news() {
     return !run().is_paused &&
            ((outbox_ != nullptr && restarts_ != run().restarts) || inputs_.has_news());
+}
+
+void PersistentTask::review_upstream() {
+    const auto now = SteadyClock::now();
+    // On a server that is alone, upstream tasks speak up by themselves after `note_restart`.
+    if (inputs_.review_upstream(now) && board_.is_shared && now >= may_ask_at_) {
+        may_ask_at_ = now + std::chrono::milliseconds(500);
+        run().wants_marks = true;
+        board_.roster_bell.wake();
+    }
 }
 
 bool PersistentTask::step_in_pace(Arena& arena) {

@@ -61,9 +61,11 @@ public:
 private:
     void add_input(const plan::Step& step, Feeds& feeds);
     bool step_in_pace(Arena& arena);
+    void review_upstream();
     void publish();
     void report_recovery();
 
+    Board& board_;
     const Query& query_;
     TaskId id_;
     TopicPartition slot_;
@@ -77,6 +79,7 @@ private:
     std::vector<Position*> positions_;
     /// Those of the query's restarts after which it has told the next stage where it stands.
     int64_t restarts_ = 0;
+    SteadyClock::time_point may_ask_at_;
     std::vector<LoggedStore*> changed_stores_;
     bool is_settled_ = false;
     bool has_moved_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "core/text.h"
 #include "runtime/detached_context.h"
@@ -62,6 +63,10 @@ std::string internal_prefix(const Settings& settings) {
                              : "_weir-" + settings.text(setting::service_id));
 }
 
+std::string slot_topic(const Settings& settings) {
+    return internal_prefix(settings) + "-slots";
+}
+
 TopicSpec internal_topic_spec(std::string name, int32_t partitions, const Settings& settings) {
     TopicSpec topic{
         .name = std::move(name),
@@ -90,6 +95,14 @@ Query::Query(QuerySpec spec)
 
 bool Query::has_state() const {
     return !std::ranges::all_of(stores_, [](const auto& stores) { return stores.empty(); });
+}
+
+Partition Query::checked_partition(uint64_t stage, uint64_t partition) const {
+    if (stage >= stages_.size() || std::cmp_greater_equal(partition, stages_[stage].partitions)) {
+        throw Error(
+            concat("query ", spec_.id, " has no partition ", partition, " in stage ", stage));
+    }
+    return Partition{static_cast<int32_t>(partition)};
 }
 
 std::string Query::topic_of(const plan::Step& step) const {

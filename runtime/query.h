@@ -35,6 +35,11 @@ public:
     bool has_state() const;
     const std::vector<TaskId>& tasks() const { return tasks_; }
 
+    /// Of what the last stage writes.
+    const plan::Shape& table_shape() const { return stages_.back().top->shape; }
+    /// For numbers from another server. Throws Error if there is no such task.
+    Partition checked_partition(uint64_t stage, uint64_t partition) const;
+
     /// Of a ReadTopic, a Repartition or a WriteTopic.
     std::string topic_of(const plan::Step& step) const;
     std::string changelog_topic(const std::string& store) const;

@@ -79,6 +79,24 @@ inline const Setting internal_replicas(
      .minimum = -1,
      .maximum = 32'767});
 
+inline const Setting standby_replicas(
+    SettingKind::Number,
+    {.name = "ksql.streams.num.standby.replicas",
+     .fallback = "0",
+     .help = "How many other servers keep a warm copy of each task's state. A query can ask for "
+             "more than its server gives.",
+     .scope = SettingScope::Query,
+     .maximum = 7});
+
+inline const Setting pull_wait(
+    SettingKind::Number,
+    {.name = "weir.pull.wait.ms",
+     .fallback = "10000",
+     .help = "How long a pull query waits for a part of its table that is restoring or changing "
+             "servers, before it says so.",
+     .scope = SettingScope::Query,
+     .maximum = 600'000});
+
 inline const Setting slots(
     SettingKind::Number,
     {.name = "weir.slots",

@@ -9,4 +9,10 @@ namespace weir {
 /// See Engine::sync. `wake_workers` makes them see that a sync is waiting.
 void sync_queries(Board& board, const std::function<void()>& wake_workers);
 
+inline constexpr std::string_view sync_route = "await";
+
+/// Waits briefly for this server's tasks, on behalf of another's `sync_queries`.
+Bytes answer_sync_request(Board& board, BytesView request,
+                          const std::function<void()>& wake_workers);
+
 }  // namespace weir

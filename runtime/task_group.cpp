@@ -19,7 +19,7 @@ constexpr size_t most_dirty_bytes = size_t{8} * 1024 * 1024;
 
 void TaskGroup::set_writer(std::unique_ptr<Writer> writer) {
     writer_ = std::move(writer);
-    has_writer_ = true;
+    has_writer_ = writer_ != nullptr;
 }
 
 void TaskGroup::adopt(std::unique_ptr<RestoredTask> restored) {

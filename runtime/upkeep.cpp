@@ -12,12 +12,13 @@ template <typename Input>
 Offsets positions_in(const QueryRun& run) {
     Offsets positions;
     for (const auto& [task, status] : run.tasks) {
+        const auto& checkpoint = status.committed ? status.committed : status.restoring_to;
         for (const plan::Step* input : run.query.stages()[task.stage].inputs) {
-            if (!status.committed || !std::holds_alternative<Input>(input->action) ||
-                number(task.partition) >= partitions_of(*input)) {
+            if (!checkpoint || !std::holds_alternative<Input>(input->action) ||
+                !checkpoint->positions.contains(name_of(*input))) {
                 continue;
             }
-            const Offset offset = status.committed->positions.at(name_of(*input)).offset;
+            const Offset offset = checkpoint->positions.at(name_of(*input)).offset;
             Offset& lowest =
                 positions.try_emplace({run.query.topic_of(*input), task.partition}, offset)
                     .first->second;
@@ -51,10 +52,10 @@ void Upkeep::run(const std::stop_token& stop) {
     std::unique_lock lock(board_.mutex);
     const auto queries = board_.queries;
     lock.unlock();
-    std::erase_if(done_, [&](const auto& entry) { return !queries.contains(entry.first); });
     constexpr int64_t runs_between_checks = 6;
     const bool checks = ++runs_ % runs_between_checks == 0 && !queries.empty();
     try {
+        forget_ended(queries);
         const auto topics = checks ? board_.broker.list_topics() : std::vector<TopicInfo>();
         for (const auto& [id, run] : queries) {
             check_partitions(*run, topics);
@@ -68,9 +69,22 @@ void Upkeep::run(const std::stop_token& stop) {
     }
 }
 
+void Upkeep::forget_ended(const std::map<std::string, std::shared_ptr<QueryRun>>& queries) {
+    for (auto next = done_.begin(); next != done_.end();) {
+        const auto entry = next++;
+        if (!queries.contains(entry->first)) {
+            const Done done = done_.extract(entry).mapped();
+            // This server may have heard of the end only after the group was removed.
+            if (board_.peers != nullptr && !done.published.empty()) {
+                board_.broker.delete_group(done.group);
+            }
+        }
+    }
+}
+
 void Upkeep::maintain(QueryRun& run, Done& done) {
     std::unique_lock lock(board_.mutex);
-    const Done next{source_positions(run), unneeded_records(run)};
+    const Done next{source_positions(run), unneeded_records(run), run.query.lag_group()};
     lock.unlock();
     const Done last = std::exchange(done, next);
     if (next.deleted_before != last.deleted_before && !next.deleted_before.empty()) {

@@ -6,8 +6,8 @@
 
 namespace weir {
 
-/// The committed positions of the query's open tasks in its source topics. The caller has the
-/// board's mutex.
+/// The committed positions of the query's open or restoring tasks in its source topics. The caller
+/// has the board's mutex.
 Offsets source_positions(const QueryRun& run);
 
 /// What is done now and then for running queries: it deletes the internal records that they no
@@ -23,8 +23,10 @@ private:
     struct Done {
         Offsets published;
         Offsets deleted_before;
+        std::string group;
     };
 
+    void forget_ended(const std::map<std::string, std::shared_ptr<QueryRun>>& queries);
     void maintain(QueryRun& run, Done& done);
     void check_partitions(QueryRun& run, const std::vector<TopicInfo>& topics);
 

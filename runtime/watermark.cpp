@@ -30,6 +30,7 @@ Watermark::Watermark(size_t lanes, BytesView saved, const Settings& settings, co
         settling_until_ = clock.now() + settle_ms_;
     }
     lanes_.resize(std::max(lanes, lanes_.size()));
+    doubted_.resize(lanes_.size());
 }
 
 void Watermark::report(size_t lane, LaneMark mark) {
@@ -60,16 +61,17 @@ Bytes Watermark::save() const {
     return out;
 }
 
-void Watermark::recompute() {
+int64_t Watermark::bound(bool heeds_doubts) const {
     int64_t lowest = end_of_time;
     int64_t highest = no_time;
-    for (const LaneMark& mark : lanes_) {
+    for (size_t lane = 0; lane < lanes_.size(); ++lane) {
+        const LaneMark& mark = lanes_[lane];
         highest = std::max(highest, mark.time);
-        if (!mark.idle || settling_until_ != no_time) {
+        if (!mark.idle || settling_until_ != no_time || (heeds_doubts && doubted_[lane])) {
             lowest = std::min(lowest, mark.time);
         }
     }
-    value_ = std::max(value_, std::min(lowest, highest));
+    return std::min(lowest, highest);
 }
 
 }  // namespace weir

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -43,15 +44,21 @@ public:
 
     void report(size_t lane, LaneMark mark);
 
+    /// A lane that may have stopped holds the watermark, even if it was idle when last heard.
+    void doubt(size_t lane, bool is_doubted) { doubted_[lane] = is_doubted; }
+    bool is_held_by_doubt() const { return bound(false) > std::max(value_, bound(true)); }
+
     /// Call it now and then. True if the value has moved with the clock alone.
     bool refresh();
 
     Bytes save() const;
 
 private:
-    void recompute();
+    int64_t bound(bool heeds_doubts) const;
+    void recompute() { value_ = std::max(value_, bound(true)); }
 
     std::vector<LaneMark> lanes_;
+    std::vector<bool> doubted_;
     int64_t value_ = no_time;
     const Clock& clock_;
     // When a quiet topic comes alive, or a task is reopened, the news of each lane arrives with

@@ -1,6 +1,7 @@
 #include "server/authoring.h"
 
 #include "core/log.h"
+#include "server/peer_routes.h"
 #include "server/random.h"
 #include "server/settings.h"
 
@@ -118,8 +119,7 @@ std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before
         advance(before, prepared.statement, command, draft.record, draft.settings);
     const std::optional<int64_t> offset = node.commands.append(draft.record);
     if (!offset) {
-        if (command.start && !command.replaces &&
-            !node.commands.current()->queries.contains(command.start->id)) {
+        if (command.start && !command.replaces) {
             // The statement lost its race, so what was prepared for its query is undone.
             const Deployment& restored = before;
             clean_up_ended(*node.engine, proposed, restored);
@@ -129,6 +129,8 @@ std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before
     logging::info("command ", *offset, " (", command.id, "): ", command.message);
     entity.result = rest::CommandStatus{command.id, command.message,
                                         command.start ? command.start->id : "", *offset};
+    // So that a client may turn to any server next, and none writes to what is removed below.
+    ask_all(node, catch_up_route);
     entity.warnings = clean_up_ended(*node.engine, before, proposed);
     if (command.delete_topic) {
         delete_topic(node.broker, *command.delete_topic);

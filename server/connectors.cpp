@@ -184,9 +184,10 @@ void describe(Node& node, Connect& connect, const std::string& name, rest::Entit
     }
     std::ranges::sort(details.topics);
     const auto deployment = node.commands.current();
+    ClusterView cluster(node);
     for (const auto& [source_name, source] : deployment->catalog.sources()) {
         if (std::ranges::binary_search(details.topics, source->topic.name)) {
-            details.sources.push_back(describe_source(node, *deployment, *source, Detail::Full));
+            details.sources.push_back(describe_source(cluster, *deployment, *source, Detail::Full));
         }
     }
     entity.result = std::move(details);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "runtime/query.h"
 
 namespace weir {
 namespace {
@@ -59,18 +58,30 @@ rest::QueryDescription describe_plan(const TransientQuery& query, const std::str
     return result;
 }
 
-void add_status(const Node& node, rest::QueryDescription& result, const QueryStatus& status,
-                bool paused) {
-    const bool failed = status.state == QueryState::Failed;
-    result.state = failed ? "ERROR" : "RUNNING";
-    if (paused) {
-        result.state = "PAUSED";
+/// Adds one server's part to what the servers before it have said.
+void add_report(rest::QueryDescription& result, const std::string& host,
+                const QueryReport& report) {
+    const auto keep_first = [](std::string& kept, const std::string& text) {
+        kept = kept.empty() ? text : kept;
+    };
+    const std::string place = result.hosts.empty() ? "" : concat("on ", host, ": ");
+    const bool is_first_failure = report.state == "ERROR" && result.state == "RUNNING";
+    if (!report.error.empty() && (is_first_failure || result.error.empty())) {
+        result.error = place + report.error;
     }
-    result.error = status.error;
-    const QueryMonitor::Trend trend = node.monitor.trend(result.id, status);
-    result.counters = {status.records_in,  status.records_out,     status.late_rows,
-                       status.bad_records, status.last_bad_record, trend.records_per_second,
-                       trend.last_error};
+    if (is_first_failure) {
+        result.state = report.state;
+    }
+    rest::QueryCounters& sum = result.counters;
+    const rest::QueryCounters& counters = report.counters;
+    sum.records_in += counters.records_in;
+    sum.records_out += counters.records_out;
+    sum.late_rows += counters.late_rows;
+    sum.bad_records += counters.bad_records;
+    sum.records_per_second += counters.records_per_second;
+    keep_first(sum.last_bad_record, counters.last_bad_record);
+    keep_first(sum.last_error, counters.last_error);
+    result.hosts.push_back({host, report.state, report.tasks});
 }
 
 std::vector<rest::PartitionProgress> progress(Broker& broker, Offsets positions,
@@ -119,7 +130,7 @@ rest::QueryDescription explain_statement(const ast::Statement& statement,
 
 }  // namespace
 
-rest::SourceDescription describe_source(Node& node, const Deployment& deployment,
+rest::SourceDescription describe_source(ClusterView& cluster, const Deployment& deployment,
                                         const Source& source, Detail detail) {
     rest::SourceDescription result{.name = source.name,
                                    .is_table = source.is_table,
@@ -134,32 +145,41 @@ rest::SourceDescription describe_source(Node& node, const Deployment& deployment
     result.timestamp_column = source.timestamp_column;
     result.statement = source.statement;
     for (const PersistentQuery* query : deployment.catalog.readers_of(source.name)) {
-        result.read_queries.push_back(describe_query(node, deployment, *query, detail));
+        result.read_queries.push_back(describe_query(cluster, deployment, *query, detail));
         if (query->kind == PersistentQuery::Kind::CreateAs) {
             result.dependents.push_back(query->sink);
         }
     }
     for (const PersistentQuery* query : deployment.catalog.writers_of(source.name)) {
-        result.write_queries.push_back(describe_query(node, deployment, *query, detail));
+        result.write_queries.push_back(describe_query(cluster, deployment, *query, detail));
     }
     if (detail == Detail::Extended) {
-        const TopicInfo topic = node.broker.find_topic(source.topic.name).value_or(TopicInfo());
+        const TopicInfo topic =
+            cluster.node().broker.find_topic(source.topic.name).value_or(TopicInfo());
         result.partitions = topic.partitions;
         result.replicas = topic.replicas;
     }
     return result;
 }
 
-rest::QueryDescription describe_query(Node& node, const Deployment& deployment,
+rest::QueryDescription describe_query(ClusterView& cluster, const Deployment& deployment,
                                       const PersistentQuery& query, Detail detail) {
     const DeployedQuery& deployed = deployment.queries.at(query.id);
-    const QueryStatus status = node.engine->status(query.id).value_or(QueryStatus());
     rest::QueryDescription result = describe_plan(deployment.catalog, query);
     result.id = query.id;
     result.overridden_properties = deployed.overrides;
-    add_status(node, result, status, deployed.paused);
+    result.state = deployed.paused ? "PAUSED" : "RUNNING";
+    Offsets positions;
+    for (const HostReport& host : cluster.hosts()) {
+        if (const auto report = host.queries.find(query.id); report != host.queries.end()) {
+            add_report(result, host.host, report->second);
+            positions.insert(report->second.positions.begin(), report->second.positions.end());
+        } else if (!host.has_answered && host.node.standing == NodeInfo::Standing::Member) {
+            result.hosts.push_back({host.host, "UNRESPONSIVE"});
+        }
+    }
     if (detail == Detail::Extended) {
-        result.progress = progress(node.broker, status.positions, deployed.spec->start);
+        result.progress = progress(cluster.node().broker, positions, deployed.spec->start);
     }
     return result;
 }
@@ -168,7 +188,8 @@ rest::QueryDescription describe_query(Node& node, const TransientQueries::Runnin
     rest::QueryDescription result = describe_plan(query.plan, query.statement);
     result.id = query.id;
     result.overridden_properties = {query.overrides.given().begin(), query.overrides.given().end()};
-    add_status(node, result, node.engine->status(query.id).value_or(QueryStatus()), false);
+    result.state = "RUNNING";
+    add_report(result, host_of(node.peers.own_url()), report_query(node, query.id));
     return result;
 }
 
@@ -182,26 +203,23 @@ rest::QueryDescription explain_query(Node& node, const Deployment& deployment,
             return describe_query(node, query);
         }
     }
-    return describe_query(node, deployment, resolve_query(deployment.catalog, *explained.query_id),
-                          Detail::Extended);
+    ClusterView cluster(node);
+    return describe_query(cluster, deployment,
+                          resolve_query(deployment.catalog, *explained.query_id), Detail::Extended);
 }
 
-rest::HostStatus describe_host(Node& node) {
-    rest::HostStatus host{.time = system_clock().now()};
-    const auto deployment = node.commands.current();
-    for (const auto& [id, deployed] : deployment->queries) {
-        const QueryStatus status = node.engine->status(id).value_or(QueryStatus());
-        rest::HostStatus::Query& shown = host.queries.emplace_back();
-        shown.id = id;
-        shown.partitions = progress(node.broker, status.positions, {});
-        const Query query(*deployed.spec);
-        for (size_t stage = 0; stage < query.stages().size(); ++stage) {
-            for (const StoreInfo& store : query.stores(stage)) {
-                shown.stores.push_back(store.name);
-            }
+std::vector<rest::HostStatus> describe_cluster(Node& node) {
+    ClusterView cluster(node);
+    std::vector<rest::HostStatus> hosts;
+    hosts.reserve(cluster.hosts().size());
+    for (const HostReport& host : cluster.hosts()) {
+        hosts.push_back({host.host, host.has_answered, host.node.seen_at, host.node.slots});
+        for (const auto& [id, report] : host.queries) {
+            hosts.back().queries.push_back(
+                {id, report.tasks, progress(node.broker, report.positions, {})});
         }
     }
-    return host;
+    return hosts;
 }
 
 std::vector<rest::Column> result_columns(const TransientQuery& query) {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "rest/entity.h"
-#include "server/node.h"
+#include "server/cluster_view.h"
 #include "server/session.h"
 
 // Says what sources and queries are, and how they are doing.
@@ -15,17 +15,17 @@ enum class Detail : uint8_t {
     Extended,  ///< also positions and partitions
 };
 
-rest::SourceDescription describe_source(Node& node, const Deployment& deployment,
+rest::SourceDescription describe_source(ClusterView& cluster, const Deployment& deployment,
                                         const Source& source, Detail detail);
 
-rest::QueryDescription describe_query(Node& node, const Deployment& deployment,
+rest::QueryDescription describe_query(ClusterView& cluster, const Deployment& deployment,
                                       const PersistentQuery& query, Detail detail);
 rest::QueryDescription describe_query(Node& node, const TransientQueries::Running& query);
 
 rest::QueryDescription explain_query(Node& node, const Deployment& deployment,
                                      const ast::Explain& explained, const PlanContext& context);
 
-rest::HostStatus describe_host(Node& node);
+std::vector<rest::HostStatus> describe_cluster(Node& node);
 
 std::vector<rest::Column> result_columns(const TransientQuery& query);
 

@@ -20,10 +20,11 @@ rest::SourceList list_sources(Node& node, const Deployment& deployment, const as
         .of_tables = show.what == What::Tables || show.what == What::TableDescriptions,
         .described = show.extended || (show.what != What::Streams && show.what != What::Tables),
         .extended = show.extended};
+    ClusterView cluster(node);
     const Detail described = show.extended ? Detail::Extended : Detail::Full;
     for (const auto& [name, source] : deployment.catalog.sources()) {
         if (source->is_table == list.of_tables) {
-            list.sources.push_back(describe_source(node, deployment, *source,
+            list.sources.push_back(describe_source(cluster, deployment, *source,
                                                    list.described ? described : Detail::Brief));
         }
     }
@@ -32,14 +33,15 @@ rest::SourceList list_sources(Node& node, const Deployment& deployment, const as
 
 rest::QueryList list_queries(Node& node, const Deployment& deployment, bool extended) {
     rest::QueryList list{.extended = extended};
+    ClusterView cluster(node);
     Detail detail = Detail::Extended;
     for (const auto& [id, query] : deployment.catalog.queries()) {
         try {
-            list.queries.push_back(describe_query(node, deployment, *query, detail));
+            list.queries.push_back(describe_query(cluster, deployment, *query, detail));
         } catch (const Unavailable&) {
             // Only the lag needs the broker, and the rest matters most while that is down.
             detail = Detail::Full;
-            list.queries.push_back(describe_query(node, deployment, *query, detail));
+            list.queries.push_back(describe_query(cluster, deployment, *query, detail));
         }
     }
     for (const auto& query : node.transients.push_queries()) {

@@ -1,17 +1,20 @@
 #include "server/node.h"
 
+#include "broker/settings.h"
 #include "core/text.h"
 
 namespace weir {
 
 Node::Node(const Settings& settings, Broker& broker, StateDatabase& state, TopicWriter& writer,
-           const std::string& name, std::stop_token stopping)
+           const std::string& name, std::string url, std::stop_token stopping)
     : settings(settings),
       broker(broker),
       writer(writer),
       stopping(std::move(stopping)),
       registry(open_registry(settings)),
-      engine(make_engine(broker, state, system_clock(), settings, name)),
+      peers(settings, std::move(url), [this] { return commands.current()->last_command; }),
+      engine(make_engine(broker, state, system_clock(), settings, name,
+                         settings.text(setting::bootstrap_servers).empty() ? nullptr : &peers)),
       commands(broker, writer, *engine, settings),
       transients(broker, *engine, settings),
       monitor(*engine, [this] {

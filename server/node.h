@@ -7,8 +7,10 @@
 
 #include "broker/broker.h"
 #include "formats/registry/schema_registry.h"
+#include "net/thread_pool.h"
 #include "runtime/engine.h"
 #include "server/command_log.h"
+#include "server/peer_link.h"
 #include "server/query_monitor.h"
 #include "server/topic_writer.h"
 #include "server/transient_queries.h"
@@ -19,7 +21,7 @@ namespace weir {
 struct Node {
     /// Throws Unavailable while the broker is down. The arguments outlive the node.
     Node(const Settings& settings, Broker& broker, StateDatabase& state, TopicWriter& writer,
-         const std::string& name, std::stop_token stopping);
+         const std::string& name, std::string url, std::stop_token stopping);
 
     /// Throws Error for a topic of weir's own, which a user's write or deletion would corrupt.
     void refuse_internal(const std::string& topic) const;
@@ -32,6 +34,7 @@ struct Node {
     std::stop_token stopping;
     /// Null if the settings name none.
     std::shared_ptr<SchemaRegistry> registry;
+    PeerLink peers;
     std::unique_ptr<Engine> engine;
     CommandLog commands;
     TransientQueries transients;
@@ -40,6 +43,8 @@ struct Node {
     std::mutex authoring;
     /// How many PRINT statements are running.
     std::atomic<int> prints = 0;
+    /// For the calls of other servers. Last, so that they end before what they use.
+    net::ThreadPool peer_threads{256, 4096};
 };
 
 }  // namespace weir

@@ -15,6 +15,7 @@
 #include "server/identity.h"
 #include "server/inserted_rows.h"
 #include "server/node.h"
+#include "server/peer_routes.h"
 #include "server/print_topic.h"
 #include "server/secrets.h"
 #include "server/session.h"
@@ -51,6 +52,7 @@ public:
           options_(options),
           queries_file_(read_queries_file(settings_)),
           name_(node_name(settings_)),
+          url_(advertised_url(settings_, options.listeners)),
           broker_(open_broker(settings_, log_folder(settings_), system_clock())),
           state_(open_state_database(
               state_folder(settings_),
@@ -61,12 +63,15 @@ public:
 
     void start() override {
         try {
-            auto made = std::make_unique<Node>(settings_, *broker_, *state_, writer_, name_,
+            auto made = std::make_unique<Node>(settings_, *broker_, *state_, writer_, name_, url_,
                                                stopping_.get_token());
             if (queries_file_) {
                 deploy_queries_file(*made, *queries_file_);
             }
             made->commands.start_queries();
+            if (!url_.empty() && !settings_.text(setting::bootstrap_servers).empty()) {
+                made->engine->join();
+            }
             node_ = std::move(made);
         } catch (const Error& error) {
             const std::scoped_lock lock(mutex_);
@@ -89,7 +94,7 @@ public:
     void close() override {
         if (terminated_) {
             ready_ = false;
-            erase_service(std::move(node_));
+            erase_service(std::move(node_), erases_topics_);
             logging::info("service ", settings_.text(setting::service_id), " is terminated");
         }
     }
@@ -103,7 +108,9 @@ public:
             broker_->delete_topic(topic);
         }
         const int64_t last_command = node().commands.current()->last_command;
+        ask_all(node(), terminate_route);
         terminated_ = true;
+        erases_topics_ = true;
         stop();
         answer({"TERMINATE CLUSTER;",
                 rest::CommandStatus{"terminate/CLUSTER/execute", "The cluster is terminated.", "",
@@ -139,7 +146,16 @@ public:
         insert_rows(node(), *options_.record_clock, request, rows, dry_run, written);
     }
 
-    rest::HostStatus host_status() override { return describe_host(node()); }
+    std::vector<rest::HostStatus> cluster_status() override { return describe_cluster(node()); }
+
+    void answer_peer(const net::Request& request,
+                     const std::shared_ptr<net::Response>& response) override {
+        weir::answer_peer(started(), request, response, [this] {
+            terminated_ = true;
+            stop();
+            options_.on_terminated();
+        });
+    }
 
     bool create_topic(const std::string& topic, int32_t partitions) override {
         node().refuse_internal(topic);
@@ -290,6 +306,7 @@ private:
     /// Present in headless mode.
     std::optional<QueriesFile> queries_file_;
     std::string name_;
+    std::string url_;
     std::unique_ptr<Broker> broker_;
     std::unique_ptr<StateDatabase> state_;
     TopicWriter writer_;
@@ -297,6 +314,8 @@ private:
     std::unique_ptr<Node> node_;
     std::atomic<bool> ready_ = false;
     std::atomic<bool> terminated_ = false;
+    /// This server was the one that was told to terminate the service.
+    std::atomic<bool> erases_topics_ = false;
 
     std::mutex mutex_;
     std::string not_ready_;

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "broker/broker.h"
 #include "core/clock.h"
@@ -18,6 +20,8 @@ struct ServerOptions {
     const Clock* record_clock = &system_clock();
     /// Called on a request's thread when /ksql/terminate has been answered. See `close`.
     std::function<void()> on_terminated = [] {};
+    /// The URLs that it is bound to, if any.
+    std::vector<std::string> listeners;
 };
 
 /// One weir server, without its network. Destroying it commits the work of its queries.

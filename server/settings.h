@@ -34,6 +34,12 @@ inline const Setting node_id(
              "must be unique, and the same after a restart. The default is made from the host's "
              "name and the state folder's path."});
 
+inline const Setting advertised_listener(
+    SettingKind::Text,
+    {.name = "ksql.advertised.listener",
+     .help = "The URL at which the other servers of its service reach this one. The default is the "
+             "first listener, with the host's name in place of `0.0.0.0`."});
+
 inline const Setting queries_file(
     SettingKind::Text,
     {.name = "ksql.queries.file",

@@ -137,7 +137,8 @@ private:
         }
         const Source& source = resolve_source(deployment.catalog, statement.name);
         const Detail detail = statement.extended ? Detail::Extended : Detail::Full;
-        return rest::SourceDetails{describe_source(node_, deployment, source, detail),
+        ClusterView cluster(node_);
+        return rest::SourceDetails{describe_source(cluster, deployment, source, detail),
                                    statement.extended};
     }
 

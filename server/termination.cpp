@@ -1,5 +1,9 @@
 #include "server/termination.h"
 
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
 #include "core/text.h"
 #include "functions/text/regex.h"
 #include "parser/parser.h"
@@ -27,6 +31,19 @@ std::unique_ptr<Regex> whole_name(const std::string& pattern) {
     }
 }
 
+/// A group that has members cannot be deleted. One that is dead leaves when its session ends.
+void await_solitude(Engine& engine) {
+    using namespace std::chrono_literals;
+    const auto is_other_member = [](const NodeInfo& node) {
+        return !node.is_self && node.standing == NodeInfo::Standing::Member;
+    };
+    const auto deadline = std::chrono::steady_clock::now() + 20s;
+    while (std::ranges::any_of(engine.nodes(), is_other_member) &&
+           std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::sleep_for(20ms);
+    }
+}
+
 }  // namespace
 
 std::vector<std::string> chosen_sink_topics(const Catalog& catalog,
@@ -44,16 +61,21 @@ std::vector<std::string> chosen_sink_topics(const Catalog& catalog,
     return topics;
 }
 
-void erase_service(std::unique_ptr<Node> node) {
-    Broker& broker = node->broker;
-    const std::string commands = command_topic(node->settings);
-    const std::string slots = internal_prefix(node->settings) + "-slots";
+void erase_service(std::unique_ptr<Node> node, bool erases_topics) {
+    node->peer_threads.stop();
     // TERMINATE ALL leaves those of SOURCE tables.
     const auto remaining = node->commands.current();
     for (const auto& [id, query] : remaining->queries) {
         node->engine->terminate(id);
     }
+    if (!erases_topics) {
+        return;
+    }
+    await_solitude(*node->engine);
     clean_up_ended(*node->engine, *remaining, {});
+    Broker& broker = node->broker;
+    const std::string commands = command_topic(node->settings);
+    const std::string slots = slot_topic(node->settings);
     node.reset();
     broker.delete_topic(commands);
     broker.delete_topic(slots);

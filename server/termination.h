@@ -14,8 +14,8 @@ namespace weir {
 std::vector<std::string> chosen_sink_topics(const Catalog& catalog,
                                             const std::vector<std::string>& patterns);
 
-/// Ends the node, and removes the service's internal topics, groups and state. Nothing else may be
-/// using the node.
-void erase_service(std::unique_ptr<Node> node);
+/// Ends the node, and removes its state. The one server that `erases_topics` also removes the
+/// service's internal topics and groups. No request may be using the node.
+void erase_service(std::unique_ptr<Node> node, bool erases_topics);
 
 }  // namespace weir

@@ -7,9 +7,11 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/memory_budget.h"
 #include "state/delayed_flush.h"
 #include "state/disposable_rocks.h"
 #include "state/open.h"
+#include "state/rocks_bulk_load.h"
 #include "state/state_memory.h"
 #include "state/write_back_store.h"
 
@@ -160,6 +162,7 @@ public:
                   .remedy = "It is rebuilt from the changelogs."},
                  [this] { return state_options(memory_.rocks_bytes()); }),
           flush_(std::chrono::milliseconds(options.flush_delay_ms), [this] { flush(); }) {
+        remove_unfinished_loads(folder_);
         try {
             check_format();
         } catch (const StorageError&) {
@@ -207,6 +210,16 @@ public:
             names.emplace_back(cursor.key());
         }
         return names;
+    }
+
+    std::unique_ptr<BulkLoad> load(const std::string& name) override {
+        auto database = rocks_.get();
+        const auto record = read_record(*database, folder_, {}, name);
+        if (!record) {
+            throw StorageError(concat("the store ", name, " does not exist"));
+        }
+        const size_t memory = std::min(size_t{16} << 20U, memory_share(MemoryUse::Dirty) / 4);
+        return make_bulk_load(std::move(database), folder_, record->prefix, memory);
     }
 
     void commit(std::span<const StoreCommit> stores) override {

@@ -12,6 +12,8 @@
 
 namespace weir {
 
+class BulkLoad;
+
 /// A StateStore as its task's commit sees it.
 class CachedStore : public StateStore {
 public:
@@ -60,6 +62,9 @@ public:
     /// The store must be closed. One that does not exist is no error.
     virtual void drop_store(const std::string& name) = 0;
     virtual std::vector<std::string> store_names() = 0;
+
+    /// For a store that exists.
+    virtual std::unique_ptr<BulkLoad> load(const std::string& name) = 0;
 
     /// Writes the stores' uncommitted writes, expiries and stamps in one atomic batch.
     virtual void commit(std::span<const StoreCommit> stores) = 0;

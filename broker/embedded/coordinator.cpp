@@ -130,8 +130,10 @@ public:
         }
         options_.on_change({});
         Assignment all{.fence = std::make_shared<GroupFence>(options_.group, next_epoch())};
-        for (int32_t i = 0; i < partitions; ++i) {
+        all.members = {options_.member};
+        for (int32_t i = 0; i < partitions - (options_.keeps_notes ? 1 : 0); ++i) {
             all.partitions.push_back(Partition{i});
+            all.successions.push_back(all.members);
         }
         options_.on_change(all);
     }

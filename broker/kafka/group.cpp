@@ -2,14 +2,30 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
+#include "broker/kafka/group_notes.h"
+#include "broker/slot_plan.h"
 #include "core/log.h"
+#include "core/value_text.h"
 
 namespace weir::kafka {
 namespace {
 
 constexpr int64_t leaving_ms = 2000;
 constexpr int longest_poll_ms = 1000;
+constexpr int retry_ms = 20;
+constexpr int64_t usual_session_ms = 10'000;
+
+using Instant = std::chrono::steady_clock::time_point;
+
+std::chrono::milliseconds session_timeout(const Cluster& cluster) {
+    const Properties& given = cluster.given(Role::Consumer);
+    const auto found = given.find("session.timeout.ms");
+    return std::chrono::milliseconds(found == given.end()
+                                         ? usual_session_ms
+                                         : parse_integer(found->second).value_or(usual_session_ms));
+}
 
 std::shared_ptr<rd_kafka_t> make_group_client(Cluster& cluster, const std::string& group,
                                               const std::string& member) {
@@ -24,7 +40,8 @@ std::shared_ptr<rd_kafka_t> make_group_client(Cluster& cluster, const std::strin
         required["group.instance.id"] = member;
     }
     Config config = cluster.config(
-        Role::Consumer, {{"session.timeout.ms", "10000"}, {"heartbeat.interval.ms", "500"}},
+        Role::Consumer,
+        {{"session.timeout.ms", concat(usual_session_ms)}, {"heartbeat.interval.ms", "500"}},
         required);
     rd_kafka_conf_set_events(config.get(), RD_KAFKA_EVENT_REBALANCE | RD_KAFKA_EVENT_ERROR);
     // A member leaves by itself, within a time limit that closing would not have.
@@ -33,10 +50,19 @@ std::shared_ptr<rd_kafka_t> make_group_client(Cluster& cluster, const std::strin
             }};
 }
 
+/// The group serves for its list of members and its fence. librdkafka has no custom assignor, so
+/// its assignment is passed over, and each member works out the same SlotPlan. One that sees the
+/// members of a later generation than its own can do no harm, since its fence is void by then.
 class Member final : public Membership {
 public:
-    Member(Cluster& cluster, std::shared_ptr<rd_kafka_t> client, GroupOptions options)
-        : cluster_(cluster), client_(std::move(client)), options_(std::move(options)) {
+    Member(Cluster& cluster, std::shared_ptr<rd_kafka_t> client, GroupOptions options,
+           int32_t partitions)
+        : cluster_(cluster),
+          client_(std::move(client)),
+          options_(std::move(options)),
+          slots_(partitions - (options_.keeps_notes ? 1 : 0)),
+          notes_{options_.topic, Partition{partitions - 1}},
+          session_(session_timeout(cluster)) {
         rd_kafka_poll_set_consumer(client_.get());
         queue_.reset(rd_kafka_queue_get_consumer(client_.get()));
         const TopicPartition all{options_.topic, Partition{RD_KAFKA_PARTITION_UA}};
@@ -46,7 +72,9 @@ public:
         }
         thread_ = std::jthread([this](const std::stop_token& stop) {
             while (!stop.stop_requested()) {
-                serve(longest_poll_ms);
+                serve(unplanned_ ? retry_ms : std::min<int>(longest_poll_ms, session_.count() / 8));
+                plan();
+                renew();
             }
         });
     }
@@ -82,9 +110,17 @@ private:
         } else if (type == RD_KAFKA_EVENT_REBALANCE) {
             revoke();
             if (rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
-                assign(rd_kafka_event_topic_partition_list(event.get()));
+                assign();
             } else {
                 rd_kafka_assign(client_.get(), nullptr);
+            }
+        } else if (type == RD_KAFKA_EVENT_OFFSET_COMMIT) {
+            const auto renewed = std::exchange(renewing_, nullptr);
+            const Code code = rd_kafka_event_error(event.get());
+            // A note that is too long is refused only after the member has been checked.
+            if (renewed &&
+                (code == no_error || code == RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE)) {
+                renewed->lease = renewal_sent_at_ + (session_ * 9 / 10);
             }
         }
     }
@@ -110,24 +146,66 @@ private:
         }
         told_empty_ = true;
         assigned_ = false;
+        unplanned_.reset();
+        fence_.reset();
     }
 
-    void assign(const rd_kafka_topic_partition_list_t* partitions) {
+    void assign() {
         auto fence = std::make_shared<GroupFence>();
         // Now, while the generation is that of these partitions. Later it might vouch for a member
         // that has lost them and joined again.
         fence->metadata.reset(rd_kafka_consumer_group_metadata(client_.get()));
         fence->topic = options_.topic;
-        for (const auto& element : elements(partitions)) {
-            fence->assigned.push_back(Partition{element.partition});
-        }
-        std::ranges::sort(fence->assigned);
         // The partitions are only held. Whoever wants their records opens a cursor.
         rd_kafka_assign(client_.get(), partition_list({}).get());
         if (fence->metadata) {
             assigned_ = true;
-            told_empty_ = false;
-            tell({.partitions = fence->assigned, .fence = fence});
+            unplanned_ = std::move(fence);
+        }
+    }
+
+    void plan() {
+        if (!unplanned_) {
+            return;
+        }
+        const Instant asked_at = std::chrono::steady_clock::now();
+        const auto last = options_.keeps_notes ? read_note(client_.get(), notes_) : std::string();
+        const auto members = stable_members(cluster_, client_.get(), options_.group);
+        if (!last || !members || std::ranges::count(*members, options_.member) == 0) {
+            return;
+        }
+        Assignment assignment{.fence = unplanned_, .members = *members};
+        try {
+            const SlotPlan plan(*last, slots_, *members);
+            assignment.successions = plan.successions();
+            note_ = options_.keeps_notes ? plan.save() : "";
+        } catch (const Error& error) {
+            logging::error("this server takes no slots: ", error.what());
+            unplanned_.reset();
+            return;
+        }
+        for (int32_t slot = 0; slot < slots_; ++slot) {
+            if (assignment.successions[slot].front() == options_.member) {
+                assignment.partitions.push_back(Partition{slot});
+            }
+        }
+        fence_ = std::move(unplanned_);
+        fence_->assigned = assignment.partitions;
+        fence_->lease = asked_at + (session_ / 4);
+        renew_at_ = {};
+        renew();
+        told_empty_ = false;
+        tell(assignment);
+    }
+
+    /// librdkafka does not tell of its heartbeats. The coordinator takes an offset as one too.
+    void renew() {
+        const Instant now = std::chrono::steady_clock::now();
+        if (fence_ && !renewing_ && now >= renew_at_ &&
+            write_note(client_.get(), notes_, note_, queue_.get())) {
+            renewing_ = fence_;
+            renewal_sent_at_ = now;
+            renew_at_ = now + (session_ / 4);
         }
     }
 
@@ -144,7 +222,18 @@ private:
     Cluster& cluster_;
     std::shared_ptr<rd_kafka_t> client_;
     GroupOptions options_;
+    int32_t slots_;
+    TopicPartition notes_;
+    std::chrono::milliseconds session_;
     Queue queue_;
+    /// The fence of this generation, before and after its plan is known.
+    std::shared_ptr<GroupFence> unplanned_;
+    std::shared_ptr<GroupFence> fence_;
+    std::string note_;
+    /// The fence whose lease the outstanding note renews.
+    std::shared_ptr<GroupFence> renewing_;
+    Instant renewal_sent_at_;
+    Instant renew_at_;
     bool assigned_ = false;
     bool told_empty_ = false;
     std::jthread thread_;
@@ -159,11 +248,15 @@ std::unique_ptr<Membership> Groups::join(GroupOptions options) {
     if (metadata->topic_cnt == 1 && is_missing(metadata->topics[0].err)) {
         throw Error(concat("topic ", options.topic, " does not exist on ", cluster_.name()));
     }
+    const int32_t partitions = metadata->topic_cnt == 1 ? metadata->topics[0].partition_cnt : 0;
+    if (partitions < (options.keeps_notes ? 2 : 1)) {
+        cluster_.unavailable(concat("join group ", options.group), "its topic is not ready");
+    }
     {
         const std::scoped_lock lock(mutex_);
         members_[options.group] = client;
     }
-    return std::make_unique<Member>(cluster_, std::move(client), std::move(options));
+    return std::make_unique<Member>(cluster_, std::move(client), std::move(options), partitions);
 }
 
 void Groups::await_transactions(const std::string& group,

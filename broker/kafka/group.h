@@ -1,10 +1,17 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
+
 #include "broker/kafka/cluster.h"
 
 namespace weir::kafka {
 
 struct GroupFence final : Fence {
+    bool is_current() const override { return std::chrono::steady_clock::now() < lease.load(); }
+
+    /// The coordinator does not end the member's session before this.
+    std::atomic<std::chrono::steady_clock::time_point> lease;
     GroupMetadata metadata;
     std::string topic;
     std::vector<Partition> assigned;

@@ -142,7 +142,8 @@ def test_the_file_is_valid_openapi():
 def test_the_file_has_the_routes_of_the_server():
     table = re.findall(r'\{"([A-Z]+)", "(|/[^"]*)",', (ROOT / "rest/api.cpp").read_text())
     described = {(method, re.sub(r"\{\w+\}", "*", path)) for method, path, _ in OPERATIONS.values()}
-    assert {(method, path or "/") for method, path in table} == described
+    public = {(method, path or "/") for method, path in table if path != "/internal/*"}
+    assert public == described
 
 
 @pytest.mark.parametrize("broker", ["embedded"], indirect=True)

@@ -38,7 +38,9 @@ public:
         commits.push_back(rows.size());
         written = rows.size();
     }
-    HostStatus host_status() override { return {}; }
+    std::vector<HostStatus> cluster_status() override { return {}; }
+    void answer_peer(const net::Request& /*request*/,
+                     const std::shared_ptr<net::Response>& /*response*/) override {}
     void terminate(const std::vector<std::string>& /*topic_patterns*/,
                    const std::function<void(const Entity&)>& /*answer*/) override {}
     void sync() override { act(); }

@@ -14,10 +14,13 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThr
 public final class StreamsRunner {
     /** Each takes its source and its sink topic. */
     private static final Map<String, BiFunction<String, String, Topology>> TOPOLOGIES =
-            Map.of("tumbling", Tumbling::topology);
+            Map.of(
+                    "tumbling", Tumbling::topology,
+                    "balances", (source, sink) -> Balances.topology(source));
 
     private final Properties settings = new Properties();
     private KafkaStreams streams;
+    private RestoreWatch restore;
 
     private StreamsRunner() {}
 
@@ -30,10 +33,12 @@ public final class StreamsRunner {
         CommandLoop.serve(runner::answer);
     }
 
-    private Object answer(String[] words) {
+    private Object answer(String[] words) throws InterruptedException {
         switch (words[0]) {
             case "start" -> start(words[1], TOPOLOGIES.get(words[2]).apply(words[3], words[4]));
             case "close" -> streams.close();
+            case "await-restore" -> restore.awaitStart();
+            case "await-restored" -> restore.awaitRecords(Long.parseLong(words[1]));
             default -> throw new IllegalArgumentException("no command " + words[0]);
         }
         return "ok";
@@ -46,6 +51,8 @@ public final class StreamsRunner {
             CommandLoop.die(error);
             return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
         });
+        restore = new RestoreWatch();
+        streams.setGlobalStateRestoreListener(restore);
         streams.start();
     }
 }

@@ -30,6 +30,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 public final class Topics {
     private static final Map<String, LongFunction<Supplier<byte[]>>> GENERATORS =
             Map.of(
+                    "accounts", AccountGenerator::new,
                     "documents", DocumentGenerator::new,
                     "flights", records -> new FlightGenerator(records, Flight::json),
                     "flights-avro", records -> new FlightGenerator(records, Flight::avro),

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/board.h"
+#include "runtime/table_reader.h"
+
+// Reads the partitions of a table that this server holds.
+namespace weir {
+
+/// What a pull query wants from some of a table's partitions.
+struct TableRequest {
+    std::span<const plan::Origin> columns;
+    KeyBounds bounds;
+    std::vector<Partition> partitions;
+};
+
+/// Gets changes whose rows have the request's columns, and nothing else. False ends the read.
+using RowsVisitor = std::function<bool(Changes rows, Arena& arena)>;
+
+/// The keys of a request that none of its partitions has. None if the visitor ended the read.
+using MissingKeys = std::optional<std::vector<Bytes>>;
+
+/// The state of some of a table's partitions at one instant.
+struct TableView {
+    /// One for each of the request's partitions.
+    std::vector<std::shared_ptr<const Checkpoint>> checkpoints;
+    std::unique_ptr<StateSnapshot> snapshot;
+};
+
+/// The task that keeps a partition of the query's table.
+TaskId table_task(const Query& query, Partition partition);
+
+/// None unless all the partitions run here, and no other server can have taken them over. The
+/// caller has the board's mutex.
+std::optional<TableView> view_table(Board& board, const QueryRun& run,
+                                    std::span<const Partition> partitions);
+
+/// Why `view_table` gives none. The caller has the board's mutex.
+std::string explain_unreadable(const Board& board, const QueryRun& run,
+                               std::span<const Partition> partitions);
+
+MissingKeys read_table(const Query& query, const TableView& view, const TableRequest& request,
+                       const RowsVisitor& visit);
+
+/// Where Java's partitioner puts the key, which is as `put_key` wrote it. Whoever wrote the source
+/// topic may have had another partitioner, so a key that is not there may be in any other.
+Partition usual_partition(const Query& query, BytesView key);
+
+}  // namespace weir
