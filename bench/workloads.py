@@ -134,7 +134,9 @@ def heap(bench: Bench) -> Iterator[Result]:
     """Kafka Streams on ever smaller heaps, until it fails."""
     for size in HEAPS_MB:
         try:
-            yield from _take_turns([(TUMBLING, f"kafka-streams-{size}m", KafkaStreams(size))], bench)
+            yield from _take_turns(
+                [(TUMBLING, f"kafka-streams-{size}m", KafkaStreams(size))], bench
+            )
         except JvmExited as error:
             print(f"with a heap of {size} MiB, {error}", file=sys.stderr)
             return
