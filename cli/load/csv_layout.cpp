@@ -77,6 +77,27 @@ size_t usual_width(std::span<const SampleRecord> records) {
     return best.second;
 }
 
+/// Years may head columns, beside a name.
+const std::string* first_value(std::span<const std::string> header) {
+    const auto is_value = [](const std::string& field) {
+        Number number;
+        return read_number(field, '.', number) || read_number(field, ',', number) ||
+               read_moment(field);
+    };
+    const bool has_name = !std::ranges::all_of(header, is_value);
+    const auto found = std::ranges::find_if(header, [&](const std::string& field) {
+        const int64_t year = parse_integer(field).value_or(0);
+        return is_value(field) && !(has_name && year >= 1900 && year <= 2100);
+    });
+    return found == header.end() ? nullptr : &*found;
+}
+
+/// A name for each column, and then a row with a number or a date.
+bool starts_table(std::span<const SampleRecord> records, size_t columns) {
+    return records.size() > 1 && records[0].filled == columns &&
+           first_value(records[0].fields) == nullptr && first_value(records[1].fields) != nullptr;
+}
+
 /// The first record that does not look like a title.
 size_t place_by_shape(std::span<const SampleRecord> records, size_t width) {
     size_t columns = 1;
@@ -92,7 +113,10 @@ size_t place_by_shape(std::span<const SampleRecord> records, size_t width) {
             break;
         }
         const bool is_sparse = has_lead && (record.filled == 1 || 2 * record.filled < columns);
-        if (records[i + 1].follows_gap || (i == place && (is_sparse || is_comment))) {
+        const bool is_title = is_sparse || is_comment ||
+                              (has_lead && record.fields.size() < width &&
+                               starts_table(records.subspan(i + 1), columns));
+        if (records[i + 1].follows_gap || (i == place && is_title)) {
             place = i + 1;
         }
     }
@@ -169,21 +193,6 @@ std::optional<char> declared_delimiter(std::string_view sample) {
         return line[lead.size()];
     }
     return std::nullopt;
-}
-
-/// Years may head columns, beside a name.
-const std::string* first_value(std::span<const std::string> header) {
-    const auto is_value = [](const std::string& field) {
-        Number number;
-        return read_number(field, '.', number) || read_number(field, ',', number) ||
-               read_moment(field);
-    };
-    const bool has_name = !std::ranges::all_of(header, is_value);
-    const auto found = std::ranges::find_if(header, [&](const std::string& field) {
-        const int64_t year = parse_integer(field).value_or(0);
-        return is_value(field) && !(has_name && year >= 1900 && year <= 2100);
-    });
-    return found == header.end() ? nullptr : &*found;
 }
 
 void check_header(const Reading& reading, const Options& options) {

@@ -1,5 +1,6 @@
 #include "cli/load/data_file.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "cli/load/csv_reader.h"
@@ -31,6 +32,14 @@ std::string read_sample(const DiskFile& file, const std::string& encoding) {
     return sample;
 }
 
+bool starts_as_total(const Cell& row) {
+    constexpr std::string_view words[] = {"total", "totals", "total:", "grand total",
+                                          "sum",   "summe",  "gesamt"};
+    return row.count > 1 && std::ranges::any_of(words, [&](std::string_view word) {
+               return equals_ignoring_case(row.first->text, word);
+           });
+}
+
 }  // namespace
 
 DataFile::DataFile(const DiskFile& file, const Options& options, std::span<const Field> known,
@@ -46,13 +55,23 @@ DataFile::DataFile(const DiskFile& file, const Options& options, std::span<const
         layout_ = find_layout(sample_, options, known, observer_.note);
     }
     survey_.emplace(options, header(), layout_ ? std::optional(layout_->delimiter) : std::nullopt);
-    // The second pass reports bad rows, in the order of their lines.
-    read_rows([&](const Cell& row, size_t line) { survey_->add(row, line); },
-              [&](size_t line, std::string_view cause) {
-                  if (first_fault_.empty()) {
-                      first_fault_ = concat("line ", line, ": ", cause);
-                  }
-              });
+    size_t total_line = 0;
+    read_rows(
+        [&](const Cell& row, size_t line) {
+            survey_->add(row, line);
+            total_line = layout_ && starts_as_total(row) ? line : 0;
+        },
+        // The second pass reports bad rows, in the order of their lines.
+        [&](size_t line, std::string_view cause) {
+            if (first_fault_.empty()) {
+                first_fault_ = concat("line ", line, ": ", cause);
+            }
+        });
+    if (total_line > 0) {
+        observer_.note(
+            concat("the last row, on line ", total_line,
+                   ", looks like a total. It counts as any other row, unless you remove it."));
+    }
 }
 
 Target DataFile::infer_target(std::string name) const {

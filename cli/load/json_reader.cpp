@@ -13,9 +13,26 @@
 namespace weir::cli::load {
 namespace {
 
+/// Python writes these bare, though JSON has no such words.
+std::string_view take_non_finite(JsonScanner& in) {
+    const char* start = std::find_if(in.position(), in.end(), [](char c) { return c != ' '; });
+    constexpr std::string_view words[] = {"NaN", "Infinity", "-Infinity"};
+    for (const std::string_view word : words) {
+        if (start != in.end() && *start == word.front() &&
+            std::string_view(start, in.end()).starts_with(word)) {
+            in.move_to(start + word.size());
+            return word;
+        }
+    }
+    return {};
+}
+
 /// `open` holds the items of the arrays and objects that have not ended yet.
 Cell read_value(JsonScanner& in, std::vector<Cell>& open, int depth) {
     in.check_depth(depth);
+    if (const std::string_view word = take_non_finite(in); !word.empty()) {
+        return {.kind = Cell::Kind::Number, .text = word};
+    }
     const JsonToken token = in.peek();
     switch (token) {
         case JsonToken::Null:
@@ -85,6 +102,15 @@ private:
     bool in_string_ = false;
     bool is_escaped_ = false;
 };
+
+/// Comments and a Markdown fence are bad rows, but must not make the file pass for CSV.
+std::string_view past_remarks(std::string_view sample) {
+    sample = trim(sample);
+    while (sample.starts_with('#') || sample.starts_with("//") || sample.starts_with("```")) {
+        sample = trim(sample.substr(std::min(sample.find('\n'), sample.size())));
+    }
+    return sample;
+}
 
 /// Where each line is a row, a broken one cannot take the next with it.
 bool has_row_on_each_line(std::string_view sample) {
@@ -200,7 +226,7 @@ private:
 }  // namespace
 
 bool looks_like_json(std::string_view sample) {
-    sample = trim(sample);
+    sample = past_remarks(sample);
     if (!sample.starts_with('[')) {
         return sample.starts_with('{');
     }
@@ -211,7 +237,7 @@ bool looks_like_json(std::string_view sample) {
 }
 
 std::unique_ptr<RowReader> make_json_reader(Chunks chunks, std::string_view sample) {
-    return std::make_unique<JsonReader>(std::move(chunks), trim(sample));
+    return std::make_unique<JsonReader>(std::move(chunks), past_remarks(sample));
 }
 
 Cell read_json(std::string_view text, Arena& arena) {

@@ -387,3 +387,10 @@ def test_a_password_is_asked_for_and_not_shown(weir):
         with Terminal(target, "-u", "ann", first="Password for ann: ") as terminal:
             assert "sesame" not in terminal.enter("sesame")
     assert logins == [b"ann:sesame"]
+
+
+def test_csv_output_keeps_warnings_on_standard_error(weir):
+    result = cli(weir, VISITS + VISITS.replace("visits (", "IF NOT EXISTS visits ("), "-o", "csv")
+    assert (result.returncode, result.stdout) == (0, "")
+    assert result.stderr.startswith("Warning: ")
+    assert "VISITS" in result.stderr

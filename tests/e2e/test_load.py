@@ -35,6 +35,7 @@ SAVED = {
     "Windows-1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN[:50].encode()) + gzip.compress(CLEAN[50:].encode()),
     "title and empty rows": "Stock\n\n" + CLEAN.replace("true\n", "true\n,,,,\n \n"),
+    "title with commas": "Stock, North, May\n" + CLEAN,
     "facts above": "Shop,North\nDate,2025-05-01\n\n" + CLEAN.rstrip(),
     "German": "sep=;\nBestand;;;;\nItem;Price;Sold;Day;In Stock\n"
     f"café;1.234,50 €;1.200;04.03.2025;WAHR\n{QUOTED_TEA};-0,25 €;;13.04.2025;FALSCH\n",
@@ -115,6 +116,7 @@ def test_a_file_as_people_save_it_gives_the_clean_rows(shop, form):
         ("n\n12345678901234567890\n1", "N DECIMAL(38, 0)", (12345678901234567890,)),
         ("n\n9007199254740993\n0.5", "N DECIMAL(38, 1)", (9007199254740993,)),
         ("price\n1,5\n2,25", "PRICE DOUBLE", (1.5,)),
+        ('{"x": Infinity}\n{"x": 1}', "X DOUBLE", ("Infinity",)),
         ("sex,land\nF,NO\nF,NA", "SEX STRING, LAND STRING", ("F", "NO")),
         ("v,ip\n1.2.10,192.168.100.200", "V STRING, IP STRING", ("1.2.10", "192.168.100.200")),
         (
@@ -199,6 +201,7 @@ def test_a_bad_row_loads_nothing_unless_it_is_skipped(shop, row, cause):
     [
         ("", "it is empty"),
         ('{"a":1}\n{"a":\n{"a":3}', "line 2: the row is not JSON"),
+        ('// Export\n{"a":1}', "line 1: the row is not JSON"),
         ('[{"a":1},\n2]', "line 2: a row must be a JSON object"),
         ('[{"a":1},\n{"a":2}', "cut short"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
@@ -228,6 +231,12 @@ def test_columns_are_found_in_any_order_and_encoded_by_the_server(shop):
     assert "no such column: 'note'" in notes
     assert shop.rows(name) == [(7, Decimal("2.50"), "2025-07-01T10:00:00.000")]
     assert shop.weir.read(name)[0].key == b"\0\0\0\7"
+
+
+def test_what_may_surprise_gets_a_note(shop):
+    _, notes = load(shop.weir, shop.source(), "id,n\n1,2\n2,3\nTotal,5\n")
+    assert "line 4, looks like a total" in notes
+    assert "ID is a STRING, since line 4 has 'Total'" in notes
 
 
 def test_an_event_time_column(shop):
