@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 
 #include "app/access_settings.h"
 #include "app/settings.h"
@@ -11,6 +10,7 @@
 #include "core/text.h"
 #include "rest/permissions.h"
 #include "server/peer_access.h"
+#include "server/settings.h"
 
 namespace weir {
 namespace {
@@ -97,8 +97,7 @@ net::AccessRules access_rules(const Settings& settings) {
         .origins = entries(settings.text(setting::allowed_origins)),
         .methods = settings.text(setting::allowed_methods),
         .headers = settings.text(setting::allowed_headers)};
-    std::ranges::move(given_entries(settings, "ksql.advertised.listener"),
-                      std::back_inserter(rules.hosts));
+    rules.hosts.push_back(settings.text(setting::advertised_listener));
     return rules;
 }
 

@@ -1,10 +1,30 @@
 #include "server/peer_access.h"
 
+#include <map>
+#include <mutex>
+#include <utility>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "net/logins.h"
 
 namespace weir {
+namespace {
+
+/// Deriving a store's keys takes milliseconds, and a burst of queries makes many clients.
+net::TlsOptions stores_of(net::SettingValues values) {
+    static std::mutex mutex;
+    static std::map<net::SettingValues, net::TlsOptions> known;
+    const std::scoped_lock lock(mutex);
+    auto found = known.find(values);
+    if (found == known.end()) {
+        net::TlsOptions tls = net::read_tls_options(values, "");
+        found = known.emplace(std::move(values), std::move(tls)).first;
+    }
+    return found->second;
+}
+
+}  // namespace
 
 std::string node_password(const Settings& settings) {
     // It is checked at full speed, so it must be too long to guess.
@@ -27,7 +47,7 @@ net::ClientOptions peer_client_options(const Settings& settings, std::string_vie
         if (settings.is_set(setting::internal_key_alias)) {
             values["ssl.keystore.alias"] = settings.text(setting::internal_key_alias);
         }
-        options.tls = net::read_tls_options(values, "");
+        options.tls = stores_of(std::move(values));
     }
     return options;
 }

@@ -16,11 +16,6 @@
 namespace weir {
 namespace {
 
-/// Every call to another server goes through a client from here.
-std::unique_ptr<net::Client> make_peer_client(const Settings& settings, const std::string& url) {
-    return net::make_http_client(url, peer_client_options(settings, url));
-}
-
 std::string refusal_of(const net::Reply& reply) {
     const auto body = nlohmann::json::parse(reply.body, nullptr, false);
     const bool has_message = body.contains("message") && body["message"].is_string();
@@ -82,7 +77,7 @@ std::unique_ptr<net::Client> PeerLink::borrow(const std::string& url) {
             }
         }
     }
-    return make_peer_client(settings_, url);
+    return net::make_http_client(url, peer_client_options(settings_, url));
 }
 
 void PeerLink::give_back(const std::string& url, std::unique_ptr<net::Client> client) {

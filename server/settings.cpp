@@ -12,16 +12,14 @@
 namespace weir {
 
 std::optional<std::string> unused_setting_warning(std::string_view name) {
-    constexpr std::string_view connect = "ksql.connect.";
-    if (name.starts_with(connect) && net::is_tls_setting(name.substr(connect.size()))) {
-        return std::nullopt;
-    }
     if (Setting::find(name) != nullptr || is_kafka_client_setting(name)) {
         return std::nullopt;
     }
-    if (name.starts_with(setting::registry_prefix) &&
-        net::is_tls_setting(name.substr(setting::registry_prefix.size()))) {
-        return std::nullopt;
+    for (const std::string_view prefix :
+         {setting::registry_prefix, std::string_view("ksql.connect.")}) {
+        if (name.starts_with(prefix) && net::is_tls_setting(name.substr(prefix.size()))) {
+            return std::nullopt;
+        }
     }
     constexpr std::string_view optional_prefix = "ksql.streams.";
     std::vector<std::string> names;

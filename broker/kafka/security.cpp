@@ -9,13 +9,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "broker/kafka/jaas.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "net/jaas.h"
 #include "net/listener_tls.h"
 
 namespace weir::kafka {
 namespace {
+
+using net::JaasEntry;
 
 /// Java's ways to tune what OpenSSL and librdkafka do by themselves. Each is the start of a name.
 constexpr auto java_tuning = std::to_array<std::string_view>(
@@ -122,7 +124,7 @@ std::string use_oauth(JaasEntry& entry, Properties& properties) {
 
 std::string use_jaas(const std::string& text, const std::string& mechanism,
                      Properties& properties) {
-    JaasEntry entry = parse_jaas(text);
+    JaasEntry entry = net::parse_jaas(text);
     if (entry.module == "PlainLoginModule" || entry.module == "ScramLoginModule") {
         return use_password(entry, mechanism, properties);
     }

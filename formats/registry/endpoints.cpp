@@ -6,23 +6,10 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "formats/settings.h"
+#include "net/jaas.h"
 
 namespace weir {
 namespace {
-
-/// The value of `name="value"` in a JAAS configuration.
-std::string jaas_option(std::string_view config, std::string_view name) {
-    const size_t start = config.find_first_of("\"'", config.find(concat(name, '=')));
-    std::string value;
-    if (start == std::string_view::npos) {
-        return value;
-    }
-    for (size_t i = start + 1; i < config.size() && config[i] != config[start]; ++i) {
-        i += config[i] == '\\' && i + 1 < config.size() ? 1 : 0;
-        value += config[i];
-    }
-    return value;
-}
 
 /// Those in a URL are left to the HTTP client.
 void read_credentials(const Settings& settings, net::ClientOptions& options) {
@@ -31,8 +18,9 @@ void read_credentials(const Settings& settings, net::ClientOptions& options) {
     if (source == "sasl_inherit") {
         for (const auto& [name, config] : settings.given()) {
             if (name == "sasl.jaas.config" || name == "ksql.streams.sasl.jaas.config") {
-                options.user = jaas_option(config, "username");
-                options.password = jaas_option(config, "password");
+                net::JaasEntry entry = net::parse_jaas(config);
+                options.user = entry.options["username"];
+                options.password = entry.options["password"];
             }
         }
         if (options.user.empty()) {

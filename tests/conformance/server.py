@@ -61,6 +61,7 @@ class Server:
         self.settings = dict(settings)
         self.environment: dict[str, str] = {}
         self.more_listeners: list[str] = []
+        self.login = ""  # name:password
         self.timeout = timeout
         self.port = 0
         self._process: subprocess.Popen[bytes] | None = None
@@ -207,7 +208,10 @@ class Server:
             payload = None if body is None else exact_json.dumps(body).encode()
             is_ksqldb_route = path in ("/ksql", "/query")
             media = "application/vnd.ksql.v1+json" if is_ksqldb_route else "application/json"
-            connection.request(method, path, payload, {"Accept": media, "Content-Type": media})
+            headers = {"Accept": media, "Content-Type": media}
+            if self.login:
+                headers["Authorization"] = f"Basic {_to_base64(self.login.encode())}"
+            connection.request(method, path, payload, headers)
             response = connection.getresponse()
             text = b""
             if after_first_chunk and response.status == 200:

@@ -1,11 +1,11 @@
-#include "broker/kafka/jaas.h"
+#include "net/jaas.h"
 
 #include <algorithm>
 
 #include "core/error.h"
 #include "core/text.h"
 
-namespace weir::kafka {
+namespace weir::net {
 namespace {
 
 class JaasReader {
@@ -89,4 +89,4 @@ JaasEntry parse_jaas(std::string_view text) {
     return entry;
 }
 
-}  // namespace weir::kafka
+}  // namespace weir::net

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace weir::kafka {
+namespace weir::net {
 
 struct JaasEntry {
     /// The login module's class, without its package.
@@ -15,4 +15,4 @@ struct JaasEntry {
 /// Reads `Class required name="value" ...;`. Its errors quote none of the text.
 JaasEntry parse_jaas(std::string_view text);
 
-}  // namespace weir::kafka
+}  // namespace weir::net
