@@ -158,12 +158,15 @@ void check_windows(const Sides& sides, const ast::Join& join) {
                               left.sources.front(), " has ", describe(left.window), " and ",
                               right.sources.front(), " has ", describe(right.window), "."));
     }
+    // Keys with a schema are moved on both sides, with their windows.
+    const bool has_one_format = same_partitioner(left.key_format, right.key_format) ||
+                                (find_schema_format(left.key_format.name) != nullptr &&
+                                 left.key_format.name == right.key_format.name);
     if (left.window.kind != plan::WindowKind::None &&
-        !(sides.left.is_keyed() && sides.right.is_keyed() &&
-          same_partitioner(left.key_format, right.key_format))) {
+        !(sides.left.is_keyed() && sides.right.is_keyed() && has_one_format)) {
         throw SqlError(join.condition->span,
                        "windowed sources cannot be repartitioned, so they can be joined only on "
-                       "their keys, in one key format that has no Schema Registry.");
+                       "their keys, in one key format.");
     }
 }
 

@@ -49,3 +49,18 @@ INSERT INTO farms (ROWTIME, id, valley) VALUES (3, 3, 'Lune');
 ASSERT VALUES herds (valley, goats) VALUES ('Eden', 1);
 ASSERT VALUES herds (valley, goats) VALUES ('Eden', 0);
 ASSERT VALUES herds (valley, goats) VALUES ('Lune', 1);
+
+--@test: windowed AVRO keys are repartitioned with their windows
+CREATE STREAM clicks (page STRING KEY, n INT) WITH (KAFKA_TOPIC='clicks', FORMAT='AVRO', PARTITIONS=2);
+CREATE TABLE counts AS SELECT page, COUNT(*) AS clicks FROM clicks WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY page;
+CREATE STREAM a (page STRING KEY, clicks BIGINT)
+  WITH (KAFKA_TOPIC='COUNTS', FORMAT='AVRO', WINDOW_TYPE='TUMBLING', WINDOW_SIZE='10 SECONDS');
+CREATE STREAM b (page STRING KEY, clicks BIGINT)
+  WITH (KAFKA_TOPIC='COUNTS', FORMAT='AVRO', WINDOW_TYPE='TUMBLING', WINDOW_SIZE='10 SECONDS');
+CREATE STREAM pairs AS SELECT a.page, a.clicks + b.clicks AS total FROM a JOIN b WITHIN 1 MINUTE ON a.page = b.page;
+INSERT INTO clicks (ROWTIME, page, n) VALUES (1000, 'home', 1);
+INSERT INTO clicks (ROWTIME, page, n) VALUES (12000, 'home', 1);
+INSERT INTO clicks (ROWTIME, page, n) VALUES (25000, 'home', 1);
+ASSERT VALUES pairs (total, WINDOWSTART) VALUES (2, 0);
+ASSERT VALUES pairs (total, WINDOWSTART) VALUES (2, 10000);
+ASSERT VALUES pairs (total, WINDOWSTART) VALUES (2, 20000);
