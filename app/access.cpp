@@ -64,7 +64,7 @@ net::ServerLimits request_limits(const Settings& settings) {
         .body_bytes = static_cast<size_t>(settings.number(setting::max_request_bytes)),
         .buffered_bytes = static_cast<size_t>(settings.number(setting::max_buffered_bytes)),
         .connections = static_cast<size_t>(settings.number(setting::max_connections)),
-        .idle = std::chrono::seconds(settings.number(setting::idle_timeout)),
+        .idle = std::chrono::seconds(settings.number(setting::idle_connection_timeout)),
         .head = milliseconds(settings.number(setting::header_timeout)),
         .body = milliseconds(settings.number(setting::body_timeout))};
     limits.buffered_bytes = std::max(limits.buffered_bytes, limits.body_bytes);

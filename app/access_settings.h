@@ -111,7 +111,7 @@ inline const Setting body_timeout(
      .minimum = 10,
      .maximum = 604'800'000});
 
-inline const Setting idle_timeout(
+inline const Setting idle_connection_timeout(
     SettingKind::Number, {.name = "ksql.idle.connection.timeout.seconds",
                           .fallback = "600",
                           .help = "How long a connection that waits for no response is kept.",
