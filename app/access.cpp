@@ -7,6 +7,7 @@
 #include "app/settings.h"
 #include "broker/settings.h"
 #include "core/error.h"
+#include "core/memory_limit.h"
 #include "core/text.h"
 #include "rest/permissions.h"
 #include "server/peer_access.h"
@@ -60,9 +61,15 @@ void refuse_foreign_access_control(const Property& property) {
 
 net::ServerLimits request_limits(const Settings& settings) {
     using std::chrono::milliseconds;
+    // A body takes several times its size while it is handled.
+    const size_t affordable = chosen_memory_limit(settings, available_memory()) / 16;
+    const auto bytes = [&](const Setting& setting) {
+        const auto given = static_cast<size_t>(settings.number(setting));
+        return settings.is_set(setting) ? given : std::min(given, affordable);
+    };
     net::ServerLimits limits{
-        .body_bytes = static_cast<size_t>(settings.number(setting::max_request_bytes)),
-        .buffered_bytes = static_cast<size_t>(settings.number(setting::max_buffered_bytes)),
+        .body_bytes = bytes(setting::max_request_bytes),
+        .buffered_bytes = bytes(setting::max_buffered_bytes),
         .connections = static_cast<size_t>(settings.number(setting::max_connections)),
         .idle = std::chrono::seconds(settings.number(setting::idle_connection_timeout)),
         .head = milliseconds(settings.number(setting::header_timeout)),

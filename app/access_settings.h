@@ -75,18 +75,19 @@ inline const Setting allowed_hosts(
      .help = "Other names than its own that a loopback listener accepts in `Host`, with commas "
              "between, or `*`. A proxy in front of the server may need it."});
 
-inline const Setting max_request_bytes(SettingKind::Number,
-                                       {.name = "weir.http.max.request.bytes",
-                                        .fallback = "268435456",
-                                        .help = "The largest body of a request.",
-                                        .minimum = 1});
+inline const Setting max_request_bytes(
+    SettingKind::Number, {.name = "weir.http.max.request.bytes",
+                          .fallback = "268435456",
+                          .help = "The largest body of a request. Unless it is set, it is also at "
+                                  "most a sixteenth of `weir.memory.limit`.",
+                          .minimum = 1});
 
 inline const Setting max_buffered_bytes(
     SettingKind::Number,
     {.name = "weir.http.max.buffered.bytes",
      .fallback = "536870912",
      .help = "The most that the bodies of all requests in progress may hold together. It is never "
-             "below `weir.http.max.request.bytes`.",
+             "below `weir.http.max.request.bytes`, and has the same bound unless it is set.",
      .minimum = 1});
 
 inline const Setting max_connections(SettingKind::Number,

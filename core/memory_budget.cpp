@@ -10,8 +10,9 @@ namespace {
 
 constexpr size_t megabyte = size_t{1} << 20U;
 
-/// In the order of MemoryUse.
-constexpr auto percentages = std::to_array<size_t>({36, 10, 12, 15, 12, 5, 10});
+/// In the order of MemoryUse. Caches get little, since a commit makes several copies of all they
+/// hold: in the sink, the changelog and the store.
+constexpr auto percentages = std::to_array<size_t>({42, 9, 6, 15, 12, 6, 10});
 static_assert(std::accumulate(percentages.begin(), percentages.end(), size_t{0}) == 100);
 
 constinit std::atomic<size_t> limit = 1024 * megabyte;
@@ -23,7 +24,7 @@ std::atomic<size_t>& claimed_of(MemoryUse use) {
 
 /// What is left after code, threads, plans and connections, and the gaps in the allocator's pages.
 size_t shared_bytes() {
-    constexpr size_t program = 40 * megabyte;
+    constexpr size_t program = 48 * megabyte;
     constexpr size_t least = 24 * megabyte;
     return std::max(memory_limit() / 8 * 7, program + least) - program;
 }

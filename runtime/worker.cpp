@@ -42,7 +42,9 @@ void Worker::run() {
         bool worked = tasks_.advance();
         worked = advance_transient_tasks() || worked;
         feeds_.rotate();
-        if (SteadyClock::now() >= tasks_.commit_due()) {
+        const auto now = SteadyClock::now();
+        worked_at_ = worked ? now : worked_at_;
+        if (now >= tasks_.commit_due()) {
             tasks_.commit();
         } else if (!worked) {
             mailbox_->wait(next_deadline());
@@ -71,12 +73,26 @@ bool Worker::advance_transient_tasks() {
     return worked;
 }
 
+/// Tasks look at the clock, for idle partitions, or at the pace of the others.
+SteadyClock::duration Worker::tick(SteadyClock::time_point now) const {
+    using std::chrono::milliseconds;
+    if (tasks_.is_any_held_back() || feeds_.is_contended()) {
+        return milliseconds(5);
+    }
+    if (!transient_tasks_.empty()) {
+        return milliseconds(200);
+    }
+    if (tasks_.is_empty()) {
+        return std::chrono::hours(1);
+    }
+    // What they wait for is timed from their last input, so it comes a twentieth late at most.
+    return std::clamp<SteadyClock::duration>((now - worked_at_) / 20, milliseconds(200),
+                                             milliseconds(1000));
+}
+
 SteadyClock::time_point Worker::next_deadline() const {
-    // Tasks look at the clock, for idle partitions, or at the pace of the others.
-    const std::chrono::milliseconds tick(tasks_.is_any_held_back() || feeds_.is_contended() ? 5
-                                                                                            : 200);
-    const bool is_idle = tasks_.is_empty() && transient_tasks_.empty();
-    auto deadline = SteadyClock::now() + (is_idle ? std::chrono::hours(1) : tick);
+    const auto now = SteadyClock::now();
+    auto deadline = now + tick(now);
     for (const auto& task : transient_tasks_) {
         deadline = std::min(deadline, task->flush_due());
     }

@@ -29,6 +29,7 @@ public:
 private:
     void run();
     bool advance_transient_tasks();
+    SteadyClock::duration tick(SteadyClock::time_point now) const;
     SteadyClock::time_point next_deadline() const;
 
     Board& board_;
@@ -39,6 +40,7 @@ private:
     TaskGroup tasks_;
     std::vector<std::unique_ptr<TransientTask>> transient_tasks_;
     Arena arena_;
+    SteadyClock::time_point worked_at_ = SteadyClock::now();
     bool is_stopping_ = false;
     std::thread thread_;
 };

@@ -226,7 +226,12 @@ public:
         if (stores.empty()) {
             return;
         }
-        rocksdb::WriteBatch batch;
+        size_t bytes = 0;
+        for (const StoreCommit& commit : stores) {
+            bytes += commit.store->dirty_bytes();
+        }
+        // Growing by doubling would hold three times as much.
+        rocksdb::WriteBatch batch(bytes);
         std::vector<StoreRecord> records;
         records.reserve(stores.size());
         for (const StoreCommit& commit : stores) {

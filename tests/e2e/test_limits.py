@@ -30,7 +30,8 @@ def test_more_partitions_and_state_than_memory_give_the_same_results(new_weir):
     weir = started(new_weir, LEAST_MEMORY, partitions=8)
     rows, note = 6000, "x" * 1000
     events = [record(f"k{n}", {"n": n % 4000, "note": note}, 1000 + n) for n in range(rows)]
-    weir.produce(weir.topic("events"), events)
+    for first in range(0, rows, 2000):
+        weir.produce(weir.topic("events"), events[first : first + 2000])
     weir.execute("""
         CREATE TABLE notes AS SELECT n, COUNT(*) AS c, MAX(note) AS note FROM events GROUP BY n;
         CREATE STREAM twins AS SELECT * FROM events;
@@ -58,7 +59,7 @@ def test_rows_in_many_hopping_windows_are_taken_a_few_at_a_time(new_weir):
 
 @embedded_only
 def test_statements_past_a_limit_are_refused(new_weir):
-    weir = started(new_weir, {})
+    weir = started(new_weir, {"weir.memory.limit": "1g"})
     megabyte = "x" * (1 << 20)
     select = "SELECT {} FROM events;".format
     hop = (
@@ -91,6 +92,14 @@ def test_the_push_queries_follow_the_memory_limit(new_weir):
             assert client.recv(100).startswith(b"HTTP/1.1 200")
         with pytest.raises(Rejected, match="allows 256 push queries"):
             weir.query(push)
+
+
+@embedded_only
+def test_a_request_s_size_follows_the_memory_limit(new_weir):
+    weir = started(new_weir, LEAST_MEMORY)
+    with socket.create_connection(("127.0.0.1", weir.port), TIMEOUT_SECONDS) as client:
+        client.sendall(b"POST /ksql HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 5000000\r\n\r\n")
+        assert client.recv(100).startswith(b"HTTP/1.1 413")
 
 
 @embedded_only
