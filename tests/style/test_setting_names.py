@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[2]
 def test_no_two_settings_share_a_variable():
     names = Counter(
         name
-        for header in ROOT.glob("*/*settings.h")
+        for header in ROOT.glob("*/*.h")
         for name in re.findall(r"inline const Setting (\w+)\(", header.read_text())
     )
     assert "service_id" in names
