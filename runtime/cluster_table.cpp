@@ -135,11 +135,6 @@ private:
             return visit_(rows, arena);
         };
         if (owner_ != board_.node) {
-            if (url_.empty()) {
-                throw Unavailable(concat("the server ", owner_,
-                                         ", which has a part of it, has not "
-                                         "told its address"));
-            }
             return read_remote_table(*board_.peers, url_, run_->query, request_, visit,
                                      [&] { return is_moot(); });
         }

@@ -93,23 +93,7 @@ public:
         }
     }
 
-    void clean_up(const QuerySpec& spec) override {
-        const Query query(spec);
-        for (const TopicSpec& topic : query.internal_topics()) {
-            board_.broker.delete_topic(topic.name);
-        }
-        board_.broker.delete_group(query.lag_group());
-        if (const auto slots = board_.broker.find_topic(board_.slot_topic)) {
-            const auto writer = board_.broker.make_writer({});
-            for (const TaskId task : query.tasks()) {
-                const std::string key = query.task_key(task);
-                const Record tombstone{.key = key, .timestamp = board_.clock.now()};
-                writer->write({slots->name, Partition{query.place(task, slots->partitions - 1)}},
-                              {&tombstone, 1});
-            }
-            writer->commit(nullptr, {});
-        }
-    }
+    void clean_up(const QuerySpec& spec) override { remove_from_broker(board_, Query(spec)); }
 
     void start(QuerySpec query, bool paused) override {
         auto run = std::make_shared<QueryRun>(std::move(query), board_.clock);
@@ -149,6 +133,7 @@ public:
             }
             const std::string prefix = run->query.local_prefix();
             drop_stores([&](const std::string& name) { return name.starts_with(prefix); });
+            placement_.note_ended(run);
         }
     }
 

@@ -92,13 +92,16 @@ std::string explain_unreadable(const Board& board, const QueryRun& run,
                       " does not answer");
     }
     for (const Partition partition : partitions) {
+        if (!board.holds(run.query, table_task(run.query, partition))) {
+            return concat("its partition ", number(partition), " is on another server");
+        }
         if (const auto& progress = run.tasks.at(table_task(run.query, partition)).restoring) {
             return concat("its partition ", number(partition),
                           " is restoring, at changelog offset ", progress->position, " of ",
                           progress->end);
         }
     }
-    return "a part of it is still restoring, or is changing servers";
+    return "a part of it is still being opened or restored";
 }
 
 MissingKeys read_table(const Query& query, const TableView& view, const TableRequest& request,

@@ -28,6 +28,8 @@ public:
     /// Joins the group even while there is no query.
     void join();
 
+    void note_ended(std::shared_ptr<QueryRun> run) { upkeep_.note_ended(std::move(run)); }
+
     /// Commits and closes the tasks of the chosen queries. Any thread but a worker's may call it.
     void close(const std::function<bool(const QueryRun&)>& is_chosen);
 

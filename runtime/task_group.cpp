@@ -158,6 +158,10 @@ void TaskGroup::commit_dirty(const std::vector<PersistentTask*>& dirty) {
         }
         running_ = nullptr;
     };
+    // With no transaction for the broker to refuse, only the lease stops a stale server.
+    if (!board_.is_transactional && !dirty.front()->assignment().fence->is_current()) {
+        throw Unavailable("this server may have lost its place in the group");
+    }
     for_each([&](PersistentTask& task) { task.flush(arena_); });
     for_each([&](PersistentTask& task) { task.write_output(arena_); });
     Offsets written;

@@ -48,14 +48,31 @@ Offsets source_positions(const QueryRun& run) {
     return positions_in<plan::ReadTopic>(run);
 }
 
+void remove_from_broker(Board& board, const Query& query) {
+    for (const TopicSpec& topic : query.internal_topics()) {
+        board.broker.delete_topic(topic.name);
+    }
+    board.broker.delete_group(query.lag_group());
+    if (const auto slots = board.broker.find_topic(board.slot_topic)) {
+        const auto writer = board.broker.make_writer({});
+        for (const TaskId task : query.tasks()) {
+            const std::string key = query.task_key(task);
+            const Record tombstone{.key = key, .timestamp = board.clock.now()};
+            writer->write({slots->name, Partition{query.place(task, slots->partitions - 1)}},
+                          {&tombstone, 1});
+        }
+        writer->commit(nullptr, {});
+    }
+}
+
 void Upkeep::run(const std::stop_token& stop) {
     std::unique_lock lock(board_.mutex);
     const auto queries = board_.queries;
     lock.unlock();
+    std::erase_if(done_, [&](const auto& entry) { return !queries.contains(entry.first); });
     constexpr int64_t runs_between_checks = 6;
     const bool checks = ++runs_ % runs_between_checks == 0 && !queries.empty();
     try {
-        forget_ended(queries);
         const auto topics = checks ? board_.broker.list_topics() : std::vector<TopicInfo>();
         for (const auto& [id, run] : queries) {
             check_partitions(*run, topics);
@@ -64,27 +81,35 @@ void Upkeep::run(const std::stop_token& stop) {
                 maintain(*run, done_[id]);
             }
         }
+        clean_up_ended();
     } catch (const std::exception& error) {
         logging::warn("the upkeep of internal topics and lag groups failed: ", error.what());
     }
 }
 
-void Upkeep::forget_ended(const std::map<std::string, std::shared_ptr<QueryRun>>& queries) {
-    for (auto next = done_.begin(); next != done_.end();) {
-        const auto entry = next++;
-        if (!queries.contains(entry->first)) {
-            const Done done = done_.extract(entry).mapped();
-            // This server may have heard of the end only after the group was removed.
-            if (board_.peers != nullptr && !done.published.empty()) {
-                board_.broker.delete_group(done.group);
-            }
-        }
+void Upkeep::note_ended(std::shared_ptr<QueryRun> run) {
+    // By then every server that is alive has stopped the query too.
+    constexpr std::chrono::seconds delay(4);
+    const std::scoped_lock lock(board_.mutex);
+    if (board_.nodes.size() > 1) {
+        ended_.emplace_back(SteadyClock::now() + delay, std::move(run));
+    }
+}
+
+void Upkeep::clean_up_ended() {
+    std::unique_lock lock(board_.mutex);
+    while (!ended_.empty() && ended_.front().first <= SteadyClock::now()) {
+        const std::shared_ptr<QueryRun> run = std::move(ended_.front().second);
+        ended_.pop_front();
+        lock.unlock();
+        remove_from_broker(board_, run->query);
+        lock.lock();
     }
 }
 
 void Upkeep::maintain(QueryRun& run, Done& done) {
     std::unique_lock lock(board_.mutex);
-    const Done next{source_positions(run), unneeded_records(run), run.query.lag_group()};
+    const Done next{source_positions(run), unneeded_records(run)};
     lock.unlock();
     const Done last = std::exchange(done, next);
     if (next.deleted_before != last.deleted_before && !next.deleted_before.empty()) {

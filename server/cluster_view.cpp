@@ -67,7 +67,8 @@ const std::vector<HostReport>& ClusterView::hosts() {
         std::optional<Reports> reports =
             each.node.is_self ? own_reports(node_) : read_reports(each.answer.value_or(""));
         if (reports || each.node.standing != NodeInfo::Standing::Joining) {
-            std::string host = each.node.url.empty() ? each.node.name : host_of(each.node.url);
+            const std::string& url = each.node.is_self ? node_.peers.own_url() : each.node.url;
+            std::string host = url.empty() ? each.node.name : host_of(url);
             hosts_.push_back({std::move(each.node), std::move(host), reports.has_value(),
                               std::move(reports).value_or(Reports())});
         }

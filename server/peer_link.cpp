@@ -31,6 +31,13 @@ PeerLink::PeerLink(const Settings& settings, std::string own_url,
 PeerLink::~PeerLink() = default;
 
 bool PeerLink::call(const std::string& url, const PeerCall& call) {
+    if (url.empty()) {
+        throw Unavailable("another server of the service has not told its address");
+    }
+    if (url == own_url_) {
+        throw Unavailable(concat("another server also gives ", url, " as its address. Set ",
+                                 setting::advertised_listener.info().name, " on each."));
+    }
     using Clock = std::chrono::steady_clock;
     auto heard_at = Clock::now();
     bool is_ended = false;

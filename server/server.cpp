@@ -150,7 +150,7 @@ public:
 
     void answer_peer(const net::Request& request,
                      const std::shared_ptr<net::Response>& response) override {
-        weir::answer_peer(started(), request, response, [this] {
+        weir::answer_peer(node(), request, response, [this] {
             terminated_ = true;
             stop();
             options_.on_terminated();

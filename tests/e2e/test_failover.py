@@ -96,21 +96,26 @@ def test_a_node_that_returns_replays_only_the_tail_and_drops_what_has_ended(new_
     first.sync()
     assert totals(first) == dict.fromkeys(PAGES, 2)
     first.execute("DROP TABLE ended;")
-    assert not [topic for topic in first.internal_topics() if "ENDED" in topic]
 
     second.start()
     assert await_group(first, second)[host(second)] == slots
     assert totals(second) == dict.fromkeys(PAGES, 2)
     assert len(starts := replay_starts(second.log)) == PARTITIONS // 2
     assert 0 not in starts
-    assert re.search(r"removed the local state of CTAS_ENDED", second.log)
+    assert "removed the local state of CTAS_ENDED" in second.log
+
+    def is_all_removed():
+        topics = first.internal_topics()
+        (slot_topic,) = [topic for topic in topics if topic.endswith("-slots")]
+        checkpoints = {each.key: each.value for each in first.read(slot_topic)}
+        return (
+            not any("CTAS" in topic for topic in topics)
+            and not any(value and b"CTAS" in key for key, value in checkpoints.items())
+            and all("removed the local state of CTAS_TOTALS" in n.log for n in (first, second))
+        )
 
     first.execute("DROP TABLE totals;")
-    assert all("removed the local state of CTAS_TOTALS" in node.log for node in (first, second))
-    commands, slot_topic = sorted(first.internal_topics())
-    assert commands.endswith("-commands")
-    checkpoints = {each.key: each.value for each in first.read(slot_topic)}
-    assert not [key for key, value in checkpoints.items() if value and b"CTAS" in key]
+    wait_for(is_all_removed, "the topics, checkpoints and state to be removed")
 
 
 @kafka_only

@@ -81,8 +81,10 @@ def test_statements_take_effect_on_all_and_conflicts_have_one_winner(new_weir):
         refusals = [refusal for refusal in pool.map(create, nodes) if refusal]
     assert len(refusals) == 2
     assert all("already" in refusal for refusal in refusals)
-    # The losers have taken back the topics that they had prepared.
-    assert sum(name.endswith("-changelog") for name in nodes[0].internal_topics()) == 1
+    wait_for(
+        lambda: sum(name.endswith("-changelog") for name in nodes[0].internal_topics()) == 1,
+        "the losers to take back the topics that they had prepared",
+    )
 
 
 def test_a_failure_on_one_node_shows_on_the_others(new_weir):
