@@ -69,8 +69,8 @@ void LoggedStore::discard_unless_within(Offset start, Offset end) {
 }
 
 void LoggedStore::discard(Offset start) {
-    // One with no stamp has never been written.
-    if (!store_->stamp().empty()) {
+    // One with no stamp has never been written. A database that fails here forgets the drop.
+    while (!store_->stamp().empty()) {
         store_.reset();
         database_.drop_store(name_);
         store_ = database_.open_store(name_);
