@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(weir VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WEIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WEIR_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(WEIR_FUZZ "With clang and WEIR_SANITIZE, build tests/fuzz for libFuzzer" OFF)
 option(WEIR_TESTS "Build the unit tests" ON)
 

@@ -9,7 +9,7 @@ add_executable(weir main.cpp)
 target_link_libraries(weir PRIVATE weir_app CLI11::CLI11)
 
 # The sanitizers bring their own allocator.
-if(NOT WEIR_SANITIZE)
+if(NOT WEIR_SANITIZE AND NOT WEIR_SANITIZE_THREADS)
     find_package(mimalloc REQUIRED)
     target_link_libraries(weir PRIVATE mimalloc)
 endif()

@@ -19,6 +19,13 @@ if(WEIR_SANITIZE)
     add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(WEIR_SANITIZE_THREADS)
+    add_compile_options(-g1 -fsanitize=thread)
+    add_link_options(-fsanitize=thread)
+    add_library(c11_threads STATIC tests/threads/c11_threads.c)
+    link_libraries("$<LINK_LIBRARY:WHOLE_ARCHIVE,c11_threads>")
+endif()
+
 if(WEIR_FUZZ)
     add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()

@@ -105,7 +105,9 @@ def is_working(node: Node) -> bool:
     if errors := [q["counters"]["lastError"] for q in queries_of(node) if q["state"] == "ERROR"]:
         raise ServerFault(errors[0])
     hosts = node.server.call("GET", "/clusterStatus")["clusterStatus"]
-    placed = hosts.get(f"{HOST}:{node.server.port}", {}).get("activeStandbyPerQuery", {})
+    # A server on the embedded log has no others to tell its address to.
+    name = f"{HOST}:{node.server.port}" if node.proxy else next(iter(hosts))
+    placed = hosts.get(name, {}).get("activeStandbyPerQuery", {})
     return any(query["activePartitions"] for query in placed.values())
 
 
