@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "broker/kafka/coordinator_request.h"
 #include "core/text.h"
 
 namespace weir::kafka {
@@ -333,6 +334,7 @@ void Admin::publish_offsets(const std::string& group, const Offsets& offsets) {
             rd_kafka_AlterConsumerGroupOffsets_new(group.c_str(), partition_list(offsets).get()));
     const Outcome outcome = request(
         [raw = change.get()](auto* client, auto* options, auto* queue) mutable {
+            outlast_outages(options);
             rd_kafka_AlterConsumerGroupOffsets(client, &raw, 1, options, queue);
         },
         [](const rd_kafka_event_t* event) {
@@ -352,6 +354,7 @@ void Admin::delete_group(const std::string& group) {
         rd_kafka_DeleteGroup_new(group.c_str()));
     const Outcome outcome = request(
         [raw = doomed.get()](auto* client, auto* options, auto* queue) mutable {
+            outlast_outages(options);
             rd_kafka_DeleteGroups(client, &raw, 1, options, queue);
         },
         [](const rd_kafka_event_t* event) {

@@ -1,8 +1,8 @@
 #include "broker/kafka/group_notes.h"
 
-#include <array>
 #include <cstring>
 
+#include "broker/kafka/coordinator_request.h"
 #include "core/text.h"
 
 namespace weir::kafka {
@@ -28,13 +28,11 @@ std::optional<std::vector<std::string>> stable_members(Cluster& cluster, rd_kafk
                                                        const std::string& group) {
     const Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options(
         rd_kafka_AdminOptions_new(client, RD_KAFKA_ADMIN_OP_ANY));
-    std::array<char, 128> ignored{};
-    rd_kafka_AdminOptions_set_request_timeout(options.get(), attempt_ms, ignored.data(),
-                                              ignored.size());
+    outlast_outages(options.get());
     const Queue queue(rd_kafka_queue_new(client));
     const char* name = group.c_str();
     rd_kafka_DescribeConsumerGroups(client, &name, 1, options.get(), queue.get());
-    const Event event(rd_kafka_queue_poll(queue.get(), 2 * attempt_ms));
+    const Event event(rd_kafka_queue_poll(queue.get(), attempt_ms));
     if (!event || rd_kafka_event_error(event.get()) != no_error) {
         return std::nullopt;
     }

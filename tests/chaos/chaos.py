@@ -99,7 +99,7 @@ def run(broker: str, faults: list[Fault], options: argparse.Namespace, folder: P
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/chaos", description=__doc__)
-    parser.add_argument("--seed", type=int, default=1, help="chooses faults and input (default: 1)")
+    parser.add_argument("--seed", type=int, default=1, help="chooses the faults (default: 1)")
     parser.add_argument(
         "--rounds", type=int, default=20, help="faults on each broker (default: 20)"
     )

@@ -161,7 +161,10 @@ def restart_broker(at: Round) -> str:
 def cut_connections(at: Round) -> str:
     is_silent, is_long = (at.chance.random() < 0.5 for _ in range(2))
     at.proxy.cut(is_silent)
-    at.await_takeover() if is_long else time.sleep(at.chance.uniform(0.2, 1.5))
+    if is_long:
+        at.await_takeover()
+    else:
+        time.sleep(at.chance.uniform(0.2, 1.5))
     at.proxy.heal()
     how = "silent" if is_silent else "reset"
     return f"connections cut ({how}), {'past the session timeout' if is_long else 'briefly'}"

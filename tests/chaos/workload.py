@@ -75,9 +75,8 @@ class Traffic:
 
     def __init__(self, service: Service, seed: int) -> None:
         self._service = service
-        self._seed = seed
         self._random = random.Random(seed)
-        self._next_id = 0
+        self._lock = threading.Lock()
         self._time = 1_000_000
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -92,10 +91,12 @@ class Traffic:
         """Every shop has a row before the first pull query, so an answer without one is a part."""
         self._insist([self._order(n % PARTITIONS, shop, 0) for n, shop in enumerate(SHOPS)])
         self._service.sync()
-        for action, pause in ((self._send_some, 0.1), (self._pull, 0.15)):
-            self._threads.append(threading.Thread(target=self._repeat, args=(action, pause)))
-            self._threads[-1].daemon = True
-            self._threads[-1].start()
+        # Each node has clients of its own, so that one that hangs holds up no other.
+        for node in self._service.nodes:
+            for action in (self._send_some, self._pull):
+                thread = threading.Thread(target=self._repeat, args=(action, node), daemon=True)
+                self._threads.append(thread)
+                thread.start()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -125,21 +126,21 @@ class Traffic:
             "new input to be counted", lambda: all(n > stored[s] for s, n in counts().items())
         )
 
-    def _repeat(self, action: Callable[[random.Random], None], pause: float) -> None:
-        chance = random.Random(self._seed)
-        while not self._stopping.wait(pause):
+    def _repeat(self, action: Callable[[Node], None], node: Node) -> None:
+        while not self._stopping.wait(0.12 * len(self._service.nodes)):
             try:
-                action(chance)
+                action(node)
             except UNANSWERED:
                 pass
             except Exception as error:
                 self._errors.append(error)
 
-    def _send_some(self, chance: random.Random) -> None:
-        node = chance.choice(self._service.spared())
+    def _send_some(self, node: Node) -> None:
+        chance = self._random
         orders = []
         for _ in range(chance.randint(5, 15)):
-            self._time += chance.randrange(200)
+            with self._lock:
+                self._time += chance.randrange(200)
             # Some are so far out of order that they are late.
             delay = chance.randrange(3 * WINDOW if chance.random() < 0.1 else GRACE)
             orders.append(self._order(chance.randrange(PARTITIONS), chance.choice(SHOPS), delay))
@@ -148,11 +149,10 @@ class Traffic:
         lane = chance.randrange(PARTITIONS)
         self._send(node, "payments", [(each, self._time, lane) for each in payments])
 
-    def _pull(self, chance: random.Random) -> None:
-        table = chance.choice(list(PULLS))
-        where = f" WHERE buyer = '{chance.choice(USERS)}'" if table == "SESSIONS" else ""
-        rows = chance.choice(self._service.nodes).server.rows(f"{PULLS[table]}{where};")
-        self.answers.append((table, rows))
+    def _pull(self, node: Node) -> None:
+        table = self._random.choice(list(PULLS))
+        where = f" WHERE buyer = '{self._random.choice(USERS)}'" if table == "SESSIONS" else ""
+        self.answers.append((table, node.server.rows(f"{PULLS[table]}{where};")))
 
     def _order(self, lane: int, shop: str, delay: int) -> tuple[dict[str, Any], int, int]:
         buyer, amount = self._random.choice(USERS), self._random.randint(1, 1_000_000)
@@ -168,12 +168,13 @@ class Traffic:
 
     def _send(self, node: Node, topic: str, rows: list[tuple[dict[str, Any], int, int]]) -> bool:
         batch = {}
-        for fields, time, lane in rows:
-            self._next_id += 1
-            value = json.dumps({"id": self._next_id} | fields).encode()
-            batch[self._next_id] = RawRecord(None, value, time, [], lane)
-        self.sent |= batch
+        with self._lock:
+            for fields, time, lane in rows:
+                new_id = len(self.sent)
+                value = json.dumps({"id": new_id} | fields).encode()
+                batch[new_id] = self.sent[new_id] = RawRecord(None, value, time, [], lane)
         node.server.produce(topic, list(batch.values()))
-        self.acknowledged |= batch.keys()
-        self._stored.update(fields["shop"] for fields, _, _ in rows if topic == "orders")
+        with self._lock:
+            self.acknowledged |= batch.keys()
+            self._stored.update(fields["shop"] for fields, _, _ in rows if topic == "orders")
         return True

@@ -265,6 +265,33 @@ TEST_F(KafkaInTrouble, ABrokerThatIsDownIsNamed) {
     ::close(closed);
 }
 
+TEST_F(KafkaInTrouble, ARequestToAGroupThatWasGivenUpDoesNoHarmLater) {
+    kafka::Cluster nowhere(settings_);
+    const auto host =
+        nowhere.connect(kafka::Role::Producer, nowhere.config(kafka::Role::Producer, {}));
+    const kafka::Owned<rd_kafka_mock_cluster_t, rd_kafka_mock_cluster_destroy> mock(
+        rd_kafka_mock_cluster_new(host.get(), 1));
+    rd_kafka_mock_topic_create(mock.get(), "t", 1, 1);
+    settings_.set("bootstrap.servers", rd_kafka_mock_cluster_bootstraps(mock.get()));
+    settings_.set("weir.kafka.timeout.ms", "500");
+    open(Backend::Kafka);
+    const auto is_answered = [&] {
+        try {
+            broker_->publish_offsets("group", {{{"t", Partition{0}}, Offset{1}}});
+            return true;
+        } catch (const Unavailable&) {
+            return false;
+        }
+    };
+    eventually(is_answered);
+    rd_kafka_mock_broker_set_down(mock.get(), 1);
+    EXPECT_FALSE(is_answered());
+    EXPECT_FALSE(is_answered());
+    rd_kafka_mock_broker_set_up(mock.get(), 1);
+    eventually(is_answered);
+    broker_.reset();
+}
+
 // Only a mock can drop the connection at this very request.
 TEST_F(KafkaInTrouble, AWriterThatHadToRepeatItsCommitIsNotUsedAgain) {
     kafka::Cluster nowhere(settings_);
