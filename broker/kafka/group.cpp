@@ -1,6 +1,7 @@
 #include "broker/kafka/group.h"
 
 #include <algorithm>
+#include <condition_variable>
 #include <thread>
 #include <utility>
 
@@ -50,14 +51,18 @@ std::shared_ptr<rd_kafka_t> make_group_client(Cluster& cluster, const std::strin
             }};
 }
 
+/// Hears once that a member's client is of no more use, and how long to wait before joining again.
+using OnExpelled = std::function<void(std::chrono::seconds pause)>;
+
 /// The group serves for its list of members and its fence. librdkafka has no custom assignor, so
 /// its assignment is passed over, and each member works out the same SlotPlan. One that sees the
 /// members of a later generation than its own can do no harm, since its fence is void by then.
 class Member final : public Membership {
 public:
     Member(Cluster& cluster, std::shared_ptr<rd_kafka_t> client, GroupOptions options,
-           int32_t partitions)
+           int32_t partitions, OnExpelled on_expelled)
         : cluster_(cluster),
+          on_expelled_(std::move(on_expelled)),
           client_(std::move(client)),
           options_(std::move(options)),
           slots_(partitions - (options_.keeps_notes ? 1 : 0)),
@@ -84,6 +89,7 @@ public:
         rd_kafka_queue_yield(queue_.get());
         thread_.join();
         options_.on_change = nullptr;
+        on_expelled_ = nullptr;
         leave();
     }
 
@@ -134,10 +140,18 @@ private:
             }
             return;
         }
-        // Joining again would only throw out the other, which would do the same.
-        logging::error(cluster_.name(), ": ", message, ". This server is out of the group until ",
-                       "it restarts. Does another have the member id ", options_.member, "?");
+        // A member that is joining can be thrown out by its own earlier request, which was delayed.
+        // One that is well has more likely been replaced, and would only throw out the other.
+        const auto pause = last_fence_ && last_fence_->is_current()
+                               ? std::chrono::ceil<std::chrono::seconds>(6 * session_)
+                               : std::chrono::seconds(1);
         revoke();
+        if (const OnExpelled on_expelled = std::exchange(on_expelled_, nullptr)) {
+            logging::error(cluster_.name(), ": ", message, ". This server joins again in ",
+                           pause.count(), " s. Does another have the member id ", options_.member,
+                           "?");
+            on_expelled(pause);
+        }
     }
 
     void revoke() {
@@ -189,7 +203,7 @@ private:
                 assignment.partitions.push_back(Partition{slot});
             }
         }
-        fence_ = std::move(unplanned_);
+        last_fence_ = fence_ = std::move(unplanned_);
         fence_->assigned = assignment.partitions;
         fence_->lease = asked_at + (session_ / 4);
         renew_at_ = {};
@@ -220,6 +234,7 @@ private:
     }
 
     Cluster& cluster_;
+    OnExpelled on_expelled_;
     std::shared_ptr<rd_kafka_t> client_;
     GroupOptions options_;
     int32_t slots_;
@@ -229,6 +244,7 @@ private:
     /// The fence of this generation, before and after its plan is known.
     std::shared_ptr<GroupFence> unplanned_;
     std::shared_ptr<GroupFence> fence_;
+    std::shared_ptr<GroupFence> last_fence_;
     std::string note_;
     /// The fence whose lease the outstanding note renews.
     std::shared_ptr<GroupFence> renewing_;
@@ -239,24 +255,77 @@ private:
     std::jthread thread_;
 };
 
+/// Replaces its Member whenever that has been expelled.
+class LastingMember final : public Membership {
+public:
+    using Join = std::function<std::unique_ptr<Member>(OnExpelled)>;
+
+    explicit LastingMember(Join join)
+        : join_(std::move(join)),
+          member_(join_again()),
+          thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+private:
+    std::unique_ptr<Member> join_again() {
+        return join_([this](std::chrono::seconds pause) { retry_after(pause); });
+    }
+
+    void retry_after(std::chrono::seconds pause) {
+        const std::scoped_lock lock(mutex_);
+        pause_ = pause;
+        changed_.notify_one();
+    }
+
+    /// False if it was stopped first.
+    bool await_retry(const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, stop, [this] { return pause_.count() != 0; });
+        changed_.wait_for(lock, stop, std::exchange(pause_, {}), [] { return false; });
+        return !stop.stop_requested();
+    }
+
+    void run(const std::stop_token& stop) {
+        while (await_retry(stop)) {
+            try {
+                member_.reset();
+                member_ = join_again();
+            } catch (const Error& error) {
+                logging::warn("cannot join the other servers, and will try again: ", error.what());
+                retry_after(std::chrono::seconds(1));
+            }
+        }
+    }
+
+    Join join_;
+    std::mutex mutex_;
+    std::condition_variable_any changed_;
+    std::chrono::seconds pause_{0};
+    std::unique_ptr<Member> member_;
+    std::jthread thread_;
+};
+
 }  // namespace
 
 std::unique_ptr<Membership> Groups::join(GroupOptions options) {
-    auto client = make_group_client(cluster_, options.group, options.member);
-    const Metadata metadata = cluster_.metadata(
-        client.get(), topic_handle(client.get(), options.topic).get(), cluster_.deadline());
-    if (metadata->topic_cnt == 1 && is_missing(metadata->topics[0].err)) {
-        throw Error(concat("topic ", options.topic, " does not exist on ", cluster_.name()));
-    }
-    const int32_t partitions = metadata->topic_cnt == 1 ? metadata->topics[0].partition_cnt : 0;
-    if (partitions < (options.keeps_notes ? 2 : 1)) {
-        cluster_.unavailable(concat("join group ", options.group), "its topic is not ready");
-    }
-    {
-        const std::scoped_lock lock(mutex_);
-        members_[options.group] = client;
-    }
-    return std::make_unique<Member>(cluster_, std::move(client), std::move(options), partitions);
+    return std::make_unique<LastingMember>([this,
+                                            options = std::move(options)](OnExpelled on_expelled) {
+        auto client = make_group_client(cluster_, options.group, options.member);
+        const Metadata metadata = cluster_.metadata(
+            client.get(), topic_handle(client.get(), options.topic).get(), cluster_.deadline());
+        if (metadata->topic_cnt == 1 && is_missing(metadata->topics[0].err)) {
+            throw Error(concat("topic ", options.topic, " does not exist on ", cluster_.name()));
+        }
+        const int32_t partitions = metadata->topic_cnt == 1 ? metadata->topics[0].partition_cnt : 0;
+        if (partitions < (options.keeps_notes ? 2 : 1)) {
+            cluster_.unavailable(concat("join group ", options.group), "its topic is not ready");
+        }
+        {
+            const std::scoped_lock lock(mutex_);
+            members_[options.group] = client;
+        }
+        return std::make_unique<Member>(cluster_, std::move(client), options, partitions,
+                                        std::move(on_expelled));
+    });
 }
 
 void Groups::await_transactions(const std::string& group,

@@ -159,6 +159,19 @@ TEST_F(Kafka, AMemberMayCommitWhileItsPartitionsAreBeingTaken) {
     EXPECT_EQ(read_all(sink), Strings{"last=1"});
 }
 
+TEST_F(Kafka, AMemberThatWasThrownOutJoinsAgain) {
+    const auto slots = make_topic("slots");
+    settings_.set("session.timeout.ms", "1000");
+    settings_.set("heartbeat.interval.ms", "100");
+    open(Backend::Kafka);
+    Node node(*broker_, unique("group"), slots.topic, "a");
+    node.await_holding(1);
+    Node namesake(*broker_, unique("group"), slots.topic, "a");
+    node.await_holding(0);
+    namesake.leave();
+    node.await_holding(1);
+}
+
 // The fence is checked before the commit, so a node may stall between the two.
 TEST_F(Kafka, AwaitsATransactionThatHasPassedTheFence) {
     const auto slots = make_topic("slots");
