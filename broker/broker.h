@@ -39,6 +39,8 @@ struct TopicLimits {
     /// How far a timestamp may lie ahead of the clock, and behind it.
     int64_t millis_ahead = INT64_MAX;
     int64_t millis_behind = INT64_MAX;
+    /// It is compacted.
+    bool needs_key = false;
 };
 
 /// The records at a reader's position are gone, or its topic is.

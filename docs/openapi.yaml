@@ -199,6 +199,17 @@ paths:
                   - {$ref: '#/components/schemas/Error'}
         default: {$ref: '#/components/responses/Failure'}
 
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Measure each query and the server, for Prometheus
+      responses:
+        '200':
+          description: Prometheus's text format.
+          content:
+            text/plain; version=0.0.4; charset=utf-8: {schema: {type: string}}
+        default: {$ref: '#/components/responses/Failure'}
+
   /clusterStatus:
     get:
       operationId: clusterStatus

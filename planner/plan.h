@@ -209,6 +209,15 @@ struct ForeignKeyResolve {
     std::string store;
 };
 
+enum class OnError : uint8_t { Skip, Fail, DeadLetter };
+
+/// What a query does with a bad record.
+struct ErrorPolicy {
+    OnError action = OnError::Skip;
+    /// Empty but for DeadLetter.
+    std::string dead_letter_topic;
+};
+
 /// The root of a persistent query. Its input's key is the topic's key, and its input's row starts
 /// with the topic's value columns.
 ///
@@ -219,6 +228,7 @@ struct WriteTopic {
     Topic topic;
     /// The record's timestamp as BIGINT, over the input's row. None: the change's timestamp.
     std::optional<Expr> timestamp;
+    ErrorPolicy on_error;
 };
 
 /// The root of a push or pull query. Its input's row is the result.

@@ -156,6 +156,7 @@ private:
             {"GET", "", &Api::info, Handling::Quick},
             {"GET", "/info", &Api::info, Handling::Quick},
             {"GET", "/healthcheck", &Api::health, Handling::Blocking},
+            {"GET", "/metrics", &Api::metrics, Handling::Blocking},
             {"GET", "/v1/metadata", &Api::metadata, Handling::Quick},
             {"GET", "/v1/metadata/id", &Api::cluster_id, Handling::Quick},
             {"PUT", "/topics/*", &Api::create_topic, Handling::Blocking},
@@ -203,6 +204,10 @@ private:
     void health(const Call& call) {
         const std::vector<HealthCheck> checks = service_->health();
         call.reply(health_json(checks), is_healthy(checks) ? 200 : 503);
+    }
+
+    void metrics(const Call& call) {
+        call.response->send({200, "text/plain; version=0.0.4; charset=utf-8"}, service_->metrics());
     }
 
     void statements(const Call& call) {

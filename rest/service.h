@@ -176,6 +176,8 @@ public:
     /// statements.
     virtual ServerInfo info() = 0;
     virtual std::vector<HealthCheck> health() = 0;
+    /// In Prometheus's text format.
+    virtual std::string metrics() = 0;
     virtual std::vector<HostStatus> cluster_status() = 0;
 
     /// A call from another server of the service, to a path under /internal/. Never blocks: it

@@ -16,12 +16,12 @@ Accumulators::Accumulators(std::span<const plan::AggregateCall> calls, const Set
 }
 
 template <typename Action>
-void Accumulators::for_each_guarded(Action action) {
+void Accumulators::for_each_guarded(const Change& change, Action action) {
     for (const Call& call : calls_) {
         try {
             action(call);
         } catch (const DataError& error) {
-            on_failure_(error.what());
+            on_failure_(error.what(), change);
         }
     }
 }
@@ -43,39 +43,45 @@ void Accumulators::destroy(char* states) {
     }
 }
 
-void Accumulators::add(char* states, const Value* arguments) {
-    for_each_guarded([&](const Call& call) {
-        call.function->add(states + call.offset, arguments + call.first_argument);
+void Accumulators::add(char* states, const Change& change) {
+    for_each_guarded(change, [&](const Call& call) {
+        call.function->add(states + call.offset, change.row + call.first_argument);
     });
 }
 
-void Accumulators::remove(char* states, const Value* arguments) {
-    for_each_guarded([&](const Call& call) {
-        call.function->remove(states + call.offset, arguments + call.first_argument);
+void Accumulators::remove(char* states, const Change& change) {
+    for_each_guarded(change, [&](const Call& call) {
+        call.function->remove(states + call.offset, change.previous + call.first_argument);
     });
 }
 
-void Accumulators::merge(char* states, BytesView saved) {
+void Accumulators::merge(char* states, const Change& change) {
     const Scoped other(*this, merging_);
-    load(other.get(), saved);
-    for_each_guarded([&](const Call& call) {
+    load(other.get(), change.row[0].as_bytes());
+    for_each_guarded(change, [&](const Call& call) {
         call.function->merge(states + call.offset, other.get() + call.offset);
     });
 }
 
-void Accumulators::interleave(char* states, BytesView saved) {
+void Accumulators::interleave(char* states, BytesView saved, const Change& cause) {
     const Scoped other(*this, merging_);
     load(other.get(), saved);
-    for_each_guarded([&](const Call& call) {
+    for_each_guarded(cause, [&](const Call& call) {
         call.function->interleave(states + call.offset, other.get() + call.offset);
     });
 }
 
-void Accumulators::results(const char* states, Value* out, Arena& arena) {
-    for_each_guarded([&](const Call& call) {
+std::optional<std::string> Accumulators::results(const char* states, Value* out, Arena& arena) {
+    std::optional<std::string> failure;
+    for (const Call& call : calls_) {
         Value& result = *out++;
-        result = call.function->result(states + call.offset, arena);
-    });
+        try {
+            result = call.function->result(states + call.offset, arena);
+        } catch (const DataError& error) {
+            failure = error.what();
+        }
+    }
+    return failure;
 }
 
 size_t Accumulators::heap_bytes(const char* states) const {

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "planner/plan.h"
+#include "runtime/change.h"
 #include "runtime/expression.h"
 
 namespace weir {
@@ -14,7 +17,7 @@ namespace weir {
 /// aggregate that fails on a row leaves it out, and the failure goes to `on_failure`.
 class Accumulators {
 public:
-    using FailureHandler = std::function<void(std::string_view cause)>;
+    using FailureHandler = std::function<void(std::string_view cause, const Change& change)>;
 
     Accumulators(std::span<const plan::AggregateCall> calls, const Settings& settings,
                  FailureHandler on_failure);
@@ -25,14 +28,15 @@ public:
 
     void initialize(char* states);
     void destroy(char* states);
-    /// `arguments` is GroupBy's row.
-    void add(char* states, const Value* arguments);
-    void remove(char* states, const Value* arguments);
-    /// Adds the rows that `saved` holds, as the later ones.
-    void merge(char* states, BytesView saved);
+    /// These add the row of one of GroupBy's changes, and take back its previous row.
+    void add(char* states, const Change& change);
+    void remove(char* states, const Change& change);
+    /// Adds the rows of a combined change, as the later ones.
+    void merge(char* states, const Change& change);
     /// Adds another session's rows, which may have arrived before or between these.
-    void interleave(char* states, BytesView saved);
-    void results(const char* states, Value* out, Arena& arena);
+    void interleave(char* states, BytesView saved, const Change& cause);
+    /// A result that fails stays as it was, and the cause is returned.
+    std::optional<std::string> results(const char* states, Value* out, Arena& arena);
     size_t heap_bytes(const char* states) const;
 
     /// Each state with its length. Loading leaves any further aggregate as it was initialized.
@@ -62,7 +66,7 @@ private:
     };
 
     template <typename Action>
-    void for_each_guarded(Action action);
+    void for_each_guarded(const Change& change, Action action);
 
     std::vector<Call> calls_;
     size_t size_ = 0;

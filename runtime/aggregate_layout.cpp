@@ -23,10 +23,15 @@ AggregateTimes AggregateTimes::load(BytesView note) {
 }
 
 AggregateLayout::AggregateLayout(const plan::Step& step, TaskContext& task)
-    : window_(std::get<plan::Aggregate>(step.action).window),
+    : shape_(step.shape),
+      task_(task),
+      window_(std::get<plan::Aggregate>(step.action).window),
       key_width_(step.shape.key.size()),
-      accumulators_(std::get<plan::Aggregate>(step.action).calls, task.settings(),
-                    [&task](std::string_view cause) { task.count_bad(cause); }),
+      accumulators_(
+          std::get<plan::Aggregate>(step.action).calls, task.settings(),
+          [&task, &step](std::string_view cause, const Change& change) {
+              task.reject({.cause = cause, .change = change, .shape = step.inputs.front().shape});
+          }),
       segments_(window_.retention) {}
 
 int64_t AggregateLayout::time_of(BytesView group) const {
@@ -74,20 +79,26 @@ Change AggregateLayout::describe(BytesView group, Arena& arena) const {
     return change;
 }
 
-const Value* AggregateLayout::row(const Change& change, const char* states, Arena& arena) {
+const Value* AggregateLayout::row(const Change& change, const char* states, Arena& arena,
+                                  bool is_new) {
     const size_t bounds = key_width_ + accumulators_.count();
     auto* row = arena.make_array<Value>(row_width());
-    accumulators_.results(states, std::copy_n(change.key, key_width_, row), arena);
+    const auto failure =
+        accumulators_.results(states, std::copy_n(change.key, key_width_, row), arena);
     row[bounds] = Value::bigint(change.window_start);
     row[bounds + 1] = Value::bigint(change.window_end);
-    return row;
+    if (failure && is_new) {
+        const Change failed{.key = change.key, .row = row};
+        task_.reject({.cause = *failure, .change = failed, .shape = shape_});
+    }
+    return failure && task_.drops_bad_rows() ? nullptr : row;
 }
 
-Change AggregateLayout::decode(BytesView group, BytesView value, Arena& arena) {
+Change AggregateLayout::decode(BytesView group, BytesView value, Arena& arena, bool is_new) {
     const Accumulators::Scoped states(accumulators_, decoding_);
     Change change = describe(group, arena);
     change.timestamp = load(value, states.get());
-    change.row = row(change, states.get(), arena);
+    change.row = row(change, states.get(), arena, is_new);
     return change;
 }
 

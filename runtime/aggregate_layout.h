@@ -29,6 +29,7 @@ public:
 
     AggregateLayout(const plan::Step& step, TaskContext& task);
 
+    const plan::Shape& shape() const { return shape_; }
     const plan::Window& window() const { return window_; }
     bool is_windowed() const { return window_.kind != plan::WindowKind::None; }
     bool is_session() const { return window_.kind == plan::WindowKind::Session; }
@@ -54,10 +55,11 @@ public:
 
     /// A change with the group's key and window, and no row.
     Change describe(BytesView group, Arena& arena) const;
-    /// The step's row for a described change.
-    const Value* row(const Change& change, const char* states, Arena& arena);
+    /// The step's row for a described change. Null if a result fails and the task leaves bad rows
+    /// out. Only the failure of a new row is reported.
+    const Value* row(const Change& change, const char* states, Arena& arena, bool is_new = true);
     /// All of it, from a stored value.
-    Change decode(BytesView group, BytesView value, Arena& arena);
+    Change decode(BytesView group, BytesView value, Arena& arena, bool is_new = true);
 
     /// Visits the groups from `lowest` up to `past_highest` (empty: no end), in each segment that
     /// `times` touches, until the visitor returns false.
@@ -70,6 +72,8 @@ public:
                   const EntryVisitor& visit) const;
 
 private:
+    const plan::Shape& shape_;
+    TaskContext& task_;
     plan::Window window_;
     size_t key_width_;
     Accumulators accumulators_;

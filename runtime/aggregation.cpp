@@ -1,5 +1,7 @@
 #include "runtime/aggregation.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 
 namespace weir {
@@ -36,13 +38,40 @@ bool Aggregation::work(Arena& arena) {
             return true;
         }
     }
-    layout_.segments().expire(store_, layout_.retained_from(times_.watermark));
+    layout_.segments().expire(store_, layout_.retained_from(times_.watermark),
+                              task_.counters().expired_rows);
+    measure_windows();
     return false;
+}
+
+void Aggregation::measure_windows() {
+    // A window may close while its rows are cached, and must be counted once, with them all.
+    open_rows_.take_before(add_time(add_time(drained_at_, 1), -close_after_), [&](int64_t rows) {
+        if (!layout_.is_session()) {
+            task_.counters().window_rows.observe(static_cast<double>(rows));
+        }
+    });
+    *open_rows_gauge_ = open_rows_.total();
+}
+
+void Aggregation::measure_delays() {
+    const int64_t now = task_.clock().now();
+    for (auto first = results_.begin(); first != results_.end();) {
+        const int64_t end = first->window_end;
+        const auto last = std::find_if(first, results_.end(),
+                                       [&](const Change& each) { return each.window_end != end; });
+        const int64_t delay = std::max<int64_t>(now - end, 0);
+        task_.counters().window_delay_seconds.observe(static_cast<double>(delay) / 1e3,
+                                                      last - first);
+        first = last;
+    }
 }
 
 void Aggregation::flush(Arena& /*arena*/) {
     drain();
     results_.shrink_to_fit();
+    drained_at_ = times_.watermark;
+    measure_windows();
     note_ = times_.save();
 }
 
@@ -98,15 +127,20 @@ bool Aggregation::unlist(BytesView group, int64_t end) {
     return was_listed;
 }
 
-void Aggregation::store(BytesView group, int64_t timestamp, const char* states) {
+void Aggregation::store(BytesView group, BytesView value, bool is_new) {
     if (layout_.is_windowed()) {
-        times_.highest = std::max(times_.highest, layout_.time_of(group));
+        const int64_t time = layout_.time_of(group);
+        times_.highest = std::max(times_.highest, time);
+        layout_.segments().count(time, is_new ? 1 : 0);
     }
-    store_.put(layout_.stored_key(group), layout_.stored_value(timestamp, states));
+    store_.put(layout_.stored_key(group), value);
 }
 
 void Aggregation::emit(Arena& arena) {
     if (!results_.empty()) {
+        if (layout_.is_windowed()) {
+            measure_delays();
+        }
         next_.push(results_, arena);
         results_.clear();
     }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/aggregate_layout.h"
+#include "runtime/query_counters.h"
 #include "runtime/watermark.h"
 
 namespace weir {
@@ -46,7 +47,10 @@ protected:
     /// True if it was listed.
     bool unlist(BytesView group, int64_t end);
 
-    void store(BytesView group, int64_t timestamp, const char* states);
+    /// `is_new`: the store does not hold the group yet.
+    void store(BytesView group, BytesView value, bool is_new);
+    /// For the metrics.
+    void count_rows(int64_t window_end, int64_t rows) { open_rows_.add(window_end, rows); }
     /// Pushes `results_` on, and empties it.
     void emit(Arena& arena);
 
@@ -60,6 +64,8 @@ protected:
 private:
     bool close_some(Arena& arena);
     BytesView open_key(BytesView group, int64_t end);
+    void measure_windows();
+    void measure_delays();
 
     Operator& next_;
     Bytes& note_;
@@ -70,6 +76,10 @@ private:
     Bytes open_key_;
     /// Where closing stopped, while it is under way.
     Bytes cursor_;
+    /// The watermark when the cache was last empty.
+    int64_t drained_at_ = no_time;
+    Tally open_rows_;
+    Gauge::Part open_rows_gauge_ = task_.counters().open_window_rows.add_part(0);
 };
 
 }  // namespace weir

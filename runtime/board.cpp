@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/log.h"
+#include "core/utf8.h"
 
 namespace weir {
 
@@ -31,6 +32,7 @@ void Board::fail(QueryRun& run, const std::string& error) {
         run.retry_at = SteadyClock::now() + run.retry_delay;
         logging::error("query ", run.query.spec().id, " failed, and is tried again in ",
                        run.retry_delay.count(), " ms: ", error);
+        processing_log.add_failure(run.query.spec(), error);
     }
     run.error = error;
     ++run.failures;
@@ -38,6 +40,24 @@ void Board::fail(QueryRun& run, const std::string& error) {
         task.has_recovered = task.has_recovered && task.committed != nullptr;
     }
     changed.notify_all();
+}
+
+std::string Board::describe_halts(const QueryRun& run) const {
+    constexpr size_t most_shown = 8;
+    std::vector<std::string> places;
+    for (const auto& [task, halt] : run.halts) {
+        if (halt.is_reached && halt.record && holds(run.query, task) &&
+            places.size() < most_shown) {
+            const BadRecord& bad = *halt.record;
+            constexpr size_t longest_key = 200;
+            const std::string key =
+                utf8::repair(bad.key_json.value_or("null").substr(0, longest_key));
+            places.push_back(bad.place ? bad.describe()
+                                       : concat("the result with the key ", key, ": ", bad.cause));
+        }
+    }
+    return places.empty() ? ""
+                          : concat("ON_ERROR='FAIL' stopped it at ", join(places, "; and at "));
 }
 
 TaskLease::TaskLease(Board& board, std::shared_ptr<QueryRun> run, TaskId id)

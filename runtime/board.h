@@ -9,8 +9,10 @@
 #include <optional>
 
 #include "runtime/checkpoint.h"
+#include "runtime/halt.h"
 #include "runtime/mailbox.h"
 #include "runtime/pacer.h"
+#include "runtime/processing_log.h"
 #include "runtime/query.h"
 #include "runtime/query_counters.h"
 
@@ -63,6 +65,7 @@ struct QueryRun {
 
     // The board's mutex guards the rest.
     std::map<TaskId, TaskStatus> tasks;
+    std::map<TaskId, Halt> halts;
     /// The tasks of other servers of which this one keeps a copy.
     std::map<TaskId, ReplayProgress> standbys;
     std::string error;
@@ -138,6 +141,12 @@ struct Board {
 
     /// Shows and logs the error, and puts off the opening of the query's closed tasks.
     void fail(QueryRun& run, const std::string& error);
+    /// Where ON_ERROR='FAIL' has stopped the query's tasks here, or nothing. The caller has the
+    /// mutex.
+    std::string describe_halts(const QueryRun& run) const;
+
+    // Last, since its thread reads the rest.
+    ProcessingLog processing_log{*this};
 };
 
 /// Holds a task for this server, from before its restore until it is closed.

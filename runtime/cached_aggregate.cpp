@@ -17,17 +17,21 @@ public:
 
     void push(Changes changes, Arena& arena) override {
         const bool is_windowed = layout_.is_windowed();
+        int64_t lookups = 0;
+        int64_t misses = 0;
         for (const Change& change : changes) {
             if (is_windowed && is_closed(change.window_end, change.watermark)) {
                 task_.count_late(std::max<uint32_t>(change.combined, 1));
                 continue;
             }
+            ++lookups;
             if (Group* group = old_->groups().empty() ? nullptr : old_->look_up(change)) {
                 old_->apply(*group, change);
                 continue;
             }
             Group& group = young_->find(change);
             if (group.rows == 0) {
+                ++misses;
                 load(group, change);
             }
             young_->apply(group, change);
@@ -36,6 +40,8 @@ public:
                 young_->clear();
             }
         }
+        task_.counters().cache_hits += lookups - misses;
+        task_.counters().cache_misses += misses;
         emit(arena);
         const size_t half = options_.cache_bytes / 2;
         if (young_->exceeds(half) || old_->exceeds(2 * half)) {
@@ -63,14 +69,21 @@ private:
             if (options_.needs_previous && !emits_final()) {
                 Arena& memory = young_->memory();
                 group.previous =
-                    layout_.row(layout_.describe(group.key, memory), group.states(), memory);
+                    layout_.row(layout_.describe(group.key, memory), group.states(), memory, false);
             }
         }
     }
 
     void write_back(Group& group, std::span<const Header> headers, Arena& arena) {
-        store(group.key, group.timestamp, group.states());
         Change change = layout_.describe(group.key, arena);
+        const BytesView value = layout_.stored_value(group.timestamp, group.states());
+        if (!task_.has_room(group.key.size() + value.size(), change, layout_.shape())) {
+            return;
+        }
+        store(group.key, value, !group.is_stored);
+        if (layout_.is_windowed()) {
+            count_rows(change.window_end, group.rows);
+        }
         if (emits_final()) {
             if (!group.is_stored) {
                 list_as_open(group.key, change.window_end);

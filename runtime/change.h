@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "broker/record.h"
 #include "core/value.h"
@@ -21,6 +22,20 @@ constexpr int64_t add_time(int64_t time, int64_t duration) {
     return sum;
 }
 
+/// A record of one of a query's streams or tables.
+struct SourceRecord {
+    struct From {
+        std::string_view name;
+        std::string_view topic;
+        Partition partition{};
+        /// False if only the record's offset and timestamp came through a repartition.
+        bool has_contents = true;
+    };
+
+    const From* from = nullptr;
+    const Record* record = nullptr;
+};
+
 /// One record of a stream, or one update of a table. The plan's Shape gives the widths.
 struct Change {
     /// Null: the record has no key.
@@ -35,6 +50,9 @@ struct Change {
     int64_t window_end = 0;
     /// Of the record that caused the change. They go on to the sink.
     std::span<const Header> headers;
+    /// The record that is to blame if the change is bad. Null for what many records, or time,
+    /// have caused, and after a repartition unless ON_ERROR needs it.
+    const SourceRecord* source = nullptr;
 
     /// The latest timestamp of the row's own lane, by which it is late or not. A TimeKeeper sets
     /// it.

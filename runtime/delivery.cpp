@@ -12,7 +12,7 @@ public:
               Operator& next)
         : shape_(shape),
           store_(task.store("final-rows", StoreKind::Plain)),
-          rows_(store_, shape),
+          rows_(task, store_, shape),
           inputs_(inputs),
           next_(next) {}
 

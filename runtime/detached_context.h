@@ -16,7 +16,7 @@ public:
         : settings_(settings), counters_(query_id) {}
 
     const std::vector<StoreInfo>& stores() const { return stores_; }
-    QueryCounters& counters() { return counters_; }
+    QueryCounters& counters() override { return counters_; }
 
     StateStore& store(const std::string& name, StoreKind kind) override;
     Bytes& note(const std::string& name) override { return notes_[name]; }
@@ -24,7 +24,7 @@ public:
     const Settings& settings() const override { return settings_; }
     const Clock& clock() const override { return system_clock(); }
     void count_late(int64_t /*rows*/) override {}
-    void count_bad(std::string_view cause) override { counters_.count_bad(cause); }
+    void reject(const BadRow& bad) override { counters_.count_bad(bad.cause); }
 
 private:
     const Settings& settings_;

@@ -7,6 +7,7 @@
 #include "core/memory_budget.h"
 #include "runtime/placement.h"
 #include "runtime/pull.h"
+#include "runtime/query_metrics.h"
 #include "runtime/remote_table.h"
 #include "runtime/settings.h"
 #include "runtime/sync.h"
@@ -185,8 +186,22 @@ public:
         if (!run->error.empty() || status.error.empty()) {
             status.error = run->error.empty() ? run->warning : run->error;
         }
+        if (std::string halts = board_.describe_halts(*run); run->error.empty() && !halts.empty()) {
+            status.state = run->is_paused ? QueryState::Paused : QueryState::Failed;
+            status.error = std::move(halts);
+        }
         status.positions = source_positions(*run);
         return status;
+    }
+
+    void write_metrics(MetricsPage& page) override {
+        metrics_.write(page);
+        const std::scoped_lock lock(transient_mutex_);
+        for (const auto& [id, transient] : transient_) {
+            if (const auto run = transient.lock(); run && run->mode == TransientMode::Follow) {
+                run->counters.write(page);
+            }
+        }
     }
 
     void sync() override { sync_queries(board_, wake_workers_); }
@@ -289,6 +304,7 @@ private:
     }
 
     Board board_;
+    QueryMetrics metrics_{board_};
     Workers workers_;
     std::function<void()> wake_workers_ = [this] {
         std::ranges::for_each(workers_, &Worker::wake);

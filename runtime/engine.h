@@ -15,6 +15,7 @@
 
 namespace weir {
 
+class MetricsPage;
 class Peers;
 class StateDatabase;
 
@@ -120,6 +121,9 @@ public:
 
     /// Of a persistent query, or of a transient one that has not ended.
     virtual std::optional<QueryStatus> status(const std::string& id) = 0;
+
+    /// Adds the metrics of every query. It waits only briefly for the broker.
+    virtual void write_metrics(MetricsPage& page) = 0;
 
     /// Returns when every query that is not paused has committed all that its inputs held at the
     /// call, and so on downstream. Throws Unavailable with the name of a query that has failed or

@@ -15,6 +15,7 @@ constexpr unsigned has_previous = 4;
 constexpr unsigned has_window = 8;
 constexpr unsigned has_headers = 16;
 constexpr unsigned is_combined = 32;
+constexpr unsigned has_source = 64;
 constexpr unsigned is_mark = 128;
 
 void put_headers(Bytes& out, std::span<const Header> headers) {
@@ -35,6 +36,42 @@ std::span<const Header> read_headers(ByteReader& in, Arena& arena) {
         }
     }
     return headers;
+}
+
+void put_source(Bytes& out, const SourceRecord& source, bool with_contents) {
+    put_sized(out, source.from->name);
+    put_sized(out, source.from->topic);
+    put_varint(out, number(source.from->partition));
+    put_varint(out, number(source.record->offset));
+    put_signed(out, source.record->timestamp);
+    out += with_contents ? '\1' : '\0';
+    if (with_contents) {
+        for (const auto& bytes : {source.record->key, source.record->value}) {
+            put_value(out, bytes ? Value::bytes(*bytes) : Value());
+        }
+    }
+}
+
+const SourceRecord* read_source(ByteReader& in, std::span<const Header> headers, Arena& arena) {
+    auto* from = arena.make_array<SourceRecord::From>(1);
+    auto* record = arena.make_array<Record>(1);
+    from->name = in.sized();
+    from->topic = in.sized();
+    from->partition = Partition{static_cast<int32_t>(in.varint())};
+    record->offset = Offset{static_cast<int64_t>(in.varint())};
+    record->timestamp = in.signed_varint();
+    record->headers = headers;
+    from->has_contents = in.byte() != 0;
+    if (from->has_contents) {
+        for (auto* bytes : {&record->key, &record->value}) {
+            if (const Value value = read_value(in, arena); !value.is_null()) {
+                *bytes = value.as_bytes();
+            }
+        }
+    }
+    auto* source = arena.make_array<SourceRecord>(1);
+    *source = {from, record};
+    return source;
 }
 
 Change read_change(unsigned flags, ByteReader& in, const plan::Shape& shape, Arena& arena) {
@@ -58,6 +95,9 @@ Change read_change(unsigned flags, ByteReader& in, const plan::Shape& shape, Are
     if ((flags & has_headers) != 0) {
         change.headers = read_headers(in, arena);
     }
+    if ((flags & has_source) != 0) {
+        change.source = read_source(in, change.headers, arena);
+    }
     return change;
 }
 
@@ -73,12 +113,15 @@ void start_record(Bytes& out) {
     out.assign(1, format_version);
 }
 
-void put_change(Bytes& out, const Change& change, const plan::Shape& shape) {
+void put_change(Bytes& out, const Change& change, const plan::Shape& shape,
+                plan::OnError on_error) {
+    const bool names_source = on_error != plan::OnError::Skip && change.source != nullptr;
     const bool is_windowed = change.window_start != 0 || change.window_end != 0;
     out += static_cast<char>(
         (change.key != nullptr ? has_key : 0) | (change.row != nullptr ? has_row : 0) |
         (change.previous != nullptr ? has_previous : 0) | (is_windowed ? has_window : 0) |
-        (change.headers.empty() ? 0 : has_headers) | (change.combined != 0 ? is_combined : 0));
+        (change.headers.empty() ? 0 : has_headers) | (change.combined != 0 ? is_combined : 0) |
+        (names_source ? has_source : 0));
     put_signed(out, change.timestamp);
     if (change.combined != 0) {
         put_varint(out, change.combined);
@@ -100,6 +143,10 @@ void put_change(Bytes& out, const Change& change, const plan::Shape& shape) {
     put_if(change.previous, shape.row.size());
     if (!change.headers.empty()) {
         put_headers(out, change.headers);
+    }
+    if (names_source) {
+        put_source(out, *change.source,
+                   on_error == plan::OnError::DeadLetter && change.source->from->has_contents);
     }
 }
 

@@ -18,8 +18,9 @@ using Marks = std::vector<std::pair<int32_t, LaneMark>>;
 Bytes record_key(int32_t lane);
 
 void start_record(Bytes& out);
-/// The change's lane is the partition of the task that sends it.
-void put_change(Bytes& out, const Change& change, const plan::Shape& shape);
+/// The change's lane is the partition of the task that sends it. Of its source record, FAIL needs
+/// the place and a dead letter the contents too.
+void put_change(Bytes& out, const Change& change, const plan::Shape& shape, plan::OnError on_error);
 void put_mark(Bytes& out, int32_t lane, const LaneMark& mark);
 
 /// The changes point into `record` and the arena. Throws StorageError.

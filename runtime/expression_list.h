@@ -4,55 +4,71 @@
 #include <vector>
 
 #include "core/error.h"
+#include "planner/plan.h"
 #include "runtime/expression.h"
 #include "runtime/operator.h"
 
 namespace weir {
 
-/// NULL if the expression fails. Each failure is counted in `task`, if there is one.
-inline Value evaluate_or_null(Expression& expression, const Value* row, Arena& arena,
-                              TaskContext* task) {
-    Value result;
-    try {
-        result = expression.evaluate(row, arena);
-    } catch (const DataError& error) {
-        if (task != nullptr) {
-            task->count_bad(error.what());
-        }
-    }
-    if (expression.has_absorbed_error()) {
-        const std::string cause = expression.take_absorbed_error();
-        if (task != nullptr) {
-            task->count_bad(cause);
-        }
-    }
-    return result;
-}
-
-/// Expressions that make a row. As in ksqlDB, one that fails gives NULL.
+/// Expressions that make a row. One that fails gives NULL, as in ksqlDB, unless the task leaves bad
+/// rows out: the result is then null.
 class ExpressionList {
 public:
-    ExpressionList(std::span<const plan::Expr> exprs, const Settings& settings) {
+    /// `shape` is that of the changes that it gets.
+    ExpressionList(std::span<const plan::Expr> exprs, const plan::Shape& shape, TaskContext& task)
+        : shape_(shape), task_(task) {
         expressions_.reserve(exprs.size());
         for (const plan::Expr& expr : exprs) {
-            expressions_.emplace_back(expr, settings);
+            expressions_.emplace_back(expr, task.settings());
         }
     }
 
     size_t size() const { return expressions_.size(); }
 
-    /// Failures are counted in `task`. Give none for a previous row, which was counted when new.
-    Value* evaluate(const Value* row, Arena& arena, TaskContext* task) {
+    /// A failure is laid to `change`. Give none for a previous row, which was reported when new.
+    const Value* evaluate(const Value* row, Arena& arena, const Change* change) {
         auto* results = static_cast<Value*>(arena.allocate(size() * sizeof(Value)));
         Value* result = results;
         for (Expression& expression : expressions_) {
-            *result++ = evaluate_or_null(expression, row, arena, task);
+            if (!evaluate(expression, row, arena, change, *result++)) {
+                return nullptr;
+            }
         }
         return results;
     }
 
+    /// The only expression's value. False if the row is to be left out.
+    bool evaluate_one(const Value* row, Arena& arena, const Change* change, Value& result) {
+        return evaluate(expressions_.front(), row, arena, change, result);
+    }
+
 private:
+    bool evaluate(Expression& expression, const Value* row, Arena& arena, const Change* change,
+                  Value& result) {
+        bool goes_on = true;
+        try {
+            result = expression.evaluate(row, arena);
+        } catch (const DataError& error) {
+            result = Value();
+            goes_on = fail(error.what(), change);
+        }
+        if (expression.has_absorbed_error()) [[unlikely]] {
+            const std::string cause = expression.take_absorbed_error();
+            goes_on = goes_on && fail(cause, change);
+        }
+        return goes_on;
+    }
+
+    bool fail(std::string_view cause, const Change* change) {
+        if (change != nullptr) {
+            task_.reject({.cause = cause, .change = *change, .shape = shape_});
+        }
+        return !task_.drops_bad_rows();
+    }
+
     std::vector<Expression> expressions_;
+    const plan::Shape& shape_;
+    TaskContext& task_;
 };
 
 }  // namespace weir

@@ -23,7 +23,8 @@ public:
         : shape_(step.shape),
           left_width_(step.inputs.front().shape.row.size() - 1),
           right_key_width_(step.inputs.back().shape.key.size()),
-          right_(task.store(action.store + "-right", StoreKind::Plain), step.inputs.back().shape),
+          right_(task, task.store(action.store + "-right", StoreKind::Plain),
+                 step.inputs.back().shape),
           store_(task.store(action.store + "-subscribers", StoreKind::Plain)),
           rows_(left_width_, step.inputs.back().shape.row.size(), step.shape.row.size()),
           pads_(is_preserved(action.kind, Side::Left)),
@@ -47,9 +48,10 @@ public:
     }
 
     void push_right(Changes changes, Arena& /*arena*/) override {
-        for (const Change& change : changes) {
-            if (change.key != nullptr) {
-                right_.put(change);
+        for (Change& change : changes) {
+            if (change.key != nullptr && right_.put(change)) {
+                // The answers may go on after a commit, when the record is gone.
+                change.source = nullptr;
                 tell_subscribers(change, {});
             }
         }

@@ -16,11 +16,10 @@ public:
     ForeignKeySubscribe(const plan::Step& step, const plan::ForeignKeySubscribe& action,
                         TaskContext& task, Operator& next)
         : left_(step.inputs.front().shape),
-          foreign_key_({&action.foreign_key, 1}, task.settings()),
+          foreign_key_({&action.foreign_key, 1}, left_, task),
           store_(task.store(action.store, StoreKind::Plain)),
           note_(task.note(action.store)),
           version_(note_.empty() ? 0 : ByteReader(note_).varint()),
-          task_(task),
           next_(next) {}
 
     void push(Changes changes, Arena& arena) override {
@@ -55,14 +54,16 @@ private:
             old_target = read_row(in, 1, arena);
         }
 
-        if (change.row == nullptr) {
+        // A row that is left out for its foreign key counts as deleted.
+        const Value* target =
+            change.row != nullptr ? foreign_key_.evaluate(change.row, arena, &change) : nullptr;
+        if (target == nullptr) {
             if (old_target != nullptr) {
                 send(Kind::Delete, old_target, change, tag, arena);
                 store_.erase(key_);
             }
             return;
         }
-        const Value* target = foreign_key_.evaluate(change.row, arena, &task_);
         const bool was_subscribed = old_target != nullptr && !old_target->is_null();
         const bool stays = was_subscribed && same_key(old_target, target);
         if (was_subscribed && !stays) {
@@ -109,7 +110,6 @@ private:
     StateStore& store_;
     Bytes& note_;
     uint64_t version_;
-    TaskContext& task_;
     Operator& next_;
     std::vector<Change> results_;
     Bytes key_;

@@ -10,11 +10,9 @@ namespace {
 /// An update of a table becomes one change if its group stays the same, and else two.
 class GroupBy final : public Operator {
 public:
-    GroupBy(const plan::GroupBy& action, TaskContext& task, Operator& next)
-        : key_(action.key, task.settings()),
-          arguments_(action.arguments, task.settings()),
-          task_(task),
-          next_(next) {}
+    GroupBy(const plan::GroupBy& action, const plan::Shape& input, TaskContext& task,
+            Operator& next)
+        : key_(action.key, input, task), arguments_(action.arguments, input, task), next_(next) {}
 
     void push(Changes changes, Arena& arena) override {
         const bool retracts = std::ranges::any_of(
@@ -23,12 +21,18 @@ public:
     }
 
 private:
+    struct Grouped {
+        const Value* key = nullptr;
+        /// Null if the row is in no group.
+        const Value* arguments = nullptr;
+    };
+
     Changes group_rows(Changes changes, Arena& arena) {
         size_t kept = 0;
         for (Change& change : changes) {
-            change.key = group_of(change.row, arena, &task_);
-            if (change.key != nullptr) {
-                change.row = arguments_.evaluate(change.row, arena, &task_);
+            if (const Grouped row = group(change.row, arena, &change); row.arguments != nullptr) {
+                change.key = row.key;
+                change.row = row.arguments;
                 changes[kept++] = change;
             }
         }
@@ -38,34 +42,32 @@ private:
     Changes group_updates(Changes changes, Arena& arena) {
         results_.clear();
         for (const Change& change : changes) {
-            Change removal = change;
-            removal.key = group_of(change.previous, arena, nullptr);
-            removal.row = nullptr;
-            Change addition = change;
-            addition.key = group_of(change.row, arena, &task_);
-            addition.previous = nullptr;
-            if (removal.key != nullptr) {
-                removal.previous = arguments_.evaluate(change.previous, arena, nullptr);
-                if (addition.key != nullptr && same_group(removal.key, addition.key)) {
-                    addition.previous = removal.previous;
-                } else {
-                    results_.push_back(removal);
-                }
+            const Grouped old = group(change.previous, arena, nullptr);
+            const Grouped row = group(change.row, arena, &change);
+            const auto add = [&](const Value* key, const Value* added, const Value* removed) {
+                Change& result = results_.emplace_back(change);
+                result.key = key;
+                result.row = added;
+                result.previous = removed;
+            };
+            const bool stays = old.arguments != nullptr && row.arguments != nullptr &&
+                               same_group(old.key, row.key);
+            if (old.arguments != nullptr && !stays) {
+                add(old.key, nullptr, old.arguments);
             }
-            if (addition.key != nullptr) {
-                addition.row = arguments_.evaluate(change.row, arena, &task_);
-                results_.push_back(addition);
+            if (row.arguments != nullptr) {
+                add(row.key, row.arguments, stays ? old.arguments : nullptr);
             }
         }
         return results_;
     }
 
-    const Value* group_of(const Value* row, Arena& arena, TaskContext* task) {
-        if (row == nullptr) {
-            return nullptr;
+    Grouped group(const Value* row, Arena& arena, const Change* blamed) {
+        const Value* key = row != nullptr ? key_.evaluate(row, arena, blamed) : nullptr;
+        if (key == nullptr || std::ranges::any_of(Row(key, key_.size()), &Value::is_null)) {
+            return {};
         }
-        const Row key(key_.evaluate(row, arena, task), key_.size());
-        return std::ranges::any_of(key, &Value::is_null) ? nullptr : key.data();
+        return {key, arguments_.evaluate(row, arena, blamed)};
     }
 
     bool same_group(const Value* left, const Value* right) {
@@ -78,7 +80,6 @@ private:
 
     ExpressionList key_;
     ExpressionList arguments_;
-    TaskContext& task_;
     Operator& next_;
     std::vector<Change> results_;
     Bytes keys_;
@@ -158,7 +159,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Operator> make_group_by(const plan::Step& step, TaskContext& task, Operator& next) {
-    return std::make_unique<GroupBy>(std::get<plan::GroupBy>(step.action), task, next);
+    return std::make_unique<GroupBy>(std::get<plan::GroupBy>(step.action),
+                                     step.inputs.front().shape, task, next);
 }
 
 std::unique_ptr<Operator> make_window_assigner(const plan::Window& window, TaskContext& task,

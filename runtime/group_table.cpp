@@ -108,14 +108,14 @@ void GroupTable::apply(Group& group, const Change& change) {
     group.rows += std::max<uint32_t>(change.combined, 1);
     ++unmeasured_rows_;
     if (change.combined != 0) {
-        accumulators_.merge(group.states(), change.row[0].as_bytes());
+        accumulators_.merge(group.states(), change);
         return;
     }
     if (change.previous != nullptr) {
-        accumulators_.remove(group.states(), change.previous);
+        accumulators_.remove(group.states(), change);
     }
     if (change.row != nullptr) {
-        accumulators_.add(group.states(), change.row);
+        accumulators_.add(group.states(), change);
     }
 }
 

@@ -63,6 +63,7 @@ bool Input::fetch() {
 Changes Input::take(size_t count) {
     const Changes changes = ready().first(count);
     taken_ += count;
+    changes_taken_ += static_cast<int64_t>(count);
     return changes;
 }
 

@@ -48,8 +48,11 @@ public:
     void release();
 
     Changes ready() { return Changes(changes_).subspan(taken_); }
-    /// Moves past the first of the ready changes, and returns them.
+    /// Moves past the first of the ready changes, and returns them. A record that could not be
+    /// decoded has its place among those, and is rejected and left out here: in the same commit,
+    /// that is, as the position passes it.
     virtual Changes take(size_t count);
+    int64_t changes_taken() const { return changes_taken_; }
 
     Position position() const;
     /// The records that were decoded since the last call.
@@ -108,11 +111,13 @@ private:
     std::vector<Offset> offsets_;
     size_t taken_ = 0;
     int64_t record_count_ = 0;
+    int64_t changes_taken_ = 0;
 };
 
-/// For a ReadTopic.
-std::unique_ptr<Input> make_topic_input(const plan::Step& step, TaskContext& task, Feeds& feeds,
-                                        const InputRange& range, int32_t lane);
+/// For a ReadTopic in the plan `root`.
+std::unique_ptr<Input> make_topic_input(const plan::Step& root, const plan::Step& step,
+                                        TaskContext& task, Feeds& feeds, const InputRange& range,
+                                        int32_t lane);
 
 /// The upstream tasks that one input of a repartition listens to.
 struct Upstream {

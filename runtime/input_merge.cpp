@@ -35,11 +35,37 @@ Input& InputMerge::add(const plan::Step& step, std::unique_ptr<Input> input, siz
     return *sources_.back().input;
 }
 
-bool InputMerge::pump(Arena& arena) {
+bool InputMerge::fill() {
     bool moved = false;
     for (const Source& source : sources_) {
         moved = source.input->fill() || moved;
     }
+    return moved;
+}
+
+std::optional<size_t> InputMerge::next_source() {
+    Rank first = last_rank;
+    for (size_t i = 0; i < sources_.size(); ++i) {
+        if (is_ordered_ || !sources_[i].input->ready().empty()) {
+            first = std::min(first, next_rank(sources_[i], i));
+        }
+    }
+    const size_t index = std::get<2>(first);
+    is_waiting_ = is_ordered_ && (first == last_rank || sources_[index].input->is_drained());
+    const bool is_ready = first != last_rank && !sources_[index].input->ready().empty();
+    return is_ready ? std::optional(index) : std::nullopt;
+}
+
+int64_t InputMerge::changes_taken() const {
+    int64_t taken = 0;
+    for (const Source& source : sources_) {
+        taken += source.input->changes_taken();
+    }
+    return taken;
+}
+
+bool InputMerge::pump(Arena& arena) {
+    bool moved = fill();
     if (is_ordered_) {
         return pump_in_order(arena) || moved;
     }

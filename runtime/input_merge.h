@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "runtime/input.h"
@@ -36,6 +37,12 @@ public:
     void release();
     /// For a task that makes many changes of each: `pump` pushes no more than these at once.
     void limit_push(size_t changes) { most_pushed_ = changes; }
+
+    /// The parts of `pump`, for a caller that takes the changes itself. The first is false if it
+    /// got nowhere. The second gives the source whose change has its turn, if one is ready.
+    bool fill();
+    std::optional<size_t> next_source();
+    int64_t changes_taken() const;
 
     /// The broker holds records that the task could take now.
     bool is_behind() const;

@@ -9,7 +9,7 @@ class LookupJoin final : public Join {
 public:
     LookupJoin(const plan::Step& step, const plan::LookupJoin& action, TaskContext& task,
                Operator& next)
-        : table_(task.store(action.store, StoreKind::Plain), step.inputs.back().shape),
+        : table_(task, task.store(action.store, StoreKind::Plain), step.inputs.back().shape),
           rows_(step),
           pads_(is_preserved(action.kind, Side::Left)),
           next_(next) {}

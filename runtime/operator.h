@@ -2,15 +2,17 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "core/arena.h"
 #include "core/clock.h"
 #include "core/settings.h"
+#include "runtime/bad_row.h"
 #include "runtime/change.h"
 #include "state/state_store.h"
 
 namespace weir {
+
+class QueryCounters;
 
 /// One step of a task. Only the task's thread calls it. The arena that each call gets is reset when
 /// the call into the task's first operator returns, and with it go the changes' values.
@@ -67,8 +69,30 @@ public:
     virtual void show_wait(const std::shared_ptr<const std::string>& /*cause*/) {}
 
     virtual void count_late(int64_t rows) = 0;
-    /// Counts and logs a row that could not be evaluated or written.
-    virtual void count_bad(std::string_view cause) = 0;
+    /// The query's metrics. An operator takes the instruments that it needs in its constructor.
+    virtual QueryCounters& counters() = 0;
+
+    /// Does with the row what ON_ERROR says. The operator then goes on with the next one.
+    virtual void reject(const BadRow& bad) = 0;
+    /// Whether a row is left out when an expression fails on it, rather than given a NULL.
+    virtual bool drops_bad_rows() const { return false; }
+
+    /// The most bytes of a row in a store or a repartition.
+    size_t most_row_bytes() const { return most_row_bytes_; }
+    /// Rejects the change if what would be kept of it is larger.
+    bool has_room(size_t bytes, const Change& change, const plan::Shape& shape) {
+        if (bytes > most_row_bytes_) [[unlikely]] {
+            reject_as_too_large(bytes, change, shape);
+            return false;
+        }
+        return true;
+    }
+
+protected:
+    size_t most_row_bytes_ = SIZE_MAX;
+
+private:
+    void reject_as_too_large(size_t bytes, const Change& change, const plan::Shape& shape);
 };
 
 }  // namespace weir

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 
 #include "core/memory_budget.h"
@@ -14,13 +15,12 @@ namespace {
 class CombiningOutbox final : public Outbox {
 public:
     CombiningOutbox(const Stage& stage, const OutboxOptions& options, const Settings& settings,
-                    const Clock& clock, Writer& writer, QueryCounters& counters)
+                    const Clock& clock, Writer& writer)
         : shape_(stage.top->shape),
           action_(std::get<plan::Repartition>(stage.output->action)),
           options_(options),
           clock_(clock),
           writer_(writer),
-          counters_(counters),
           key_encoder_(make_encoder(action_.key)),
           records_(action_.partitions) {
         const plan::Aggregate* aggregate = stage.fed_aggregate();
@@ -29,15 +29,20 @@ public:
             stage.top->inputs.front().shape.is_table) {
             return;
         }
-        accumulators_.emplace(aggregate->calls, settings,
-                              [&counters](std::string_view cause) { counters.count_bad(cause); });
+        accumulators_.emplace(
+            aggregate->calls, settings, [this](std::string_view cause, const Change& change) {
+                task_->reject({.cause = cause, .change = change, .shape = shape_});
+            });
         if (accumulators_->is_combinable()) {
             window_size_ = aggregate->window.size;
             combiner_.emplace(*accumulators_, shape_, window_size_ != 0);
         }
     }
 
-    void select(Partition sender) override { sender_ = number(sender); }
+    void select(Partition sender, TaskContext& task) override {
+        sender_ = number(sender);
+        task_ = &task;
+    }
 
     void report(Partition sender, const LaneMark& mark) override { marks_[number(sender)] = mark; }
 
@@ -93,7 +98,8 @@ private:
     }
 
     void route(const Change& change) {
-        constexpr size_t record_bytes = size_t{32} * 1024;
+        // A record may have this much in it when the largest row is added.
+        const size_t record_bytes = std::min(size_t{32} * 1024, task_->most_row_bytes() / 32);
         size_t partition = sender_ % action_.partitions;
         try {
             key_.clear();
@@ -102,12 +108,22 @@ private:
                 partition = number(partition_for(key_, action_.partitions));
             }
         } catch (const DataError& error) {
-            counters_.count_bad(concat("repartitioning: ", error.what()));
+            task_->reject({Fault::KeyEncoding, concat("repartitioning: ", error.what()), change,
+                           shape_, options_.topic});
             return;
         }
         Bytes& record = record_for(partition);
         unsent_bytes_ -= record.size();
-        exchange::put_change(record, change, shape_);
+        const size_t start = record.size();
+        exchange::put_change(record, change, shape_, options_.on_error);
+        if (record.size() - start > task_->most_row_bytes()) [[unlikely]] {
+            // It may fit with only the place of its source record.
+            record.resize(start);
+            exchange::put_change(record, change, shape_, plan::OnError::Fail);
+            if (!task_->has_room(record.size() - start, change, shape_)) {
+                record.resize(start);
+            }
+        }
         if (record.size() >= record_bytes) {
             send(partition);
         }
@@ -152,7 +168,7 @@ private:
     OutboxOptions options_;
     const Clock& clock_;
     Writer& writer_;
-    QueryCounters& counters_;
+    TaskContext* task_ = nullptr;
     std::unique_ptr<Encoder> key_encoder_;
     std::optional<Accumulators> accumulators_;
     std::optional<GroupTable> combiner_;
@@ -169,9 +185,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Outbox> make_outbox(const Stage& stage, const OutboxOptions& options,
-                                    const Settings& settings, const Clock& clock, Writer& writer,
-                                    QueryCounters& counters) {
-    return std::make_unique<CombiningOutbox>(stage, options, settings, clock, writer, counters);
+                                    const Settings& settings, const Clock& clock, Writer& writer) {
+    return std::make_unique<CombiningOutbox>(stage, options, settings, clock, writer);
 }
 
 }  // namespace weir

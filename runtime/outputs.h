@@ -17,17 +17,16 @@ public:
     void push(Changes /*changes*/, Arena& /*arena*/) override {}
 };
 
-/// For a WriteTopic. A record beyond the topic's limits is counted as bad and left out.
+/// For a WriteTopic. A record beyond the topic's limits is rejected.
 std::unique_ptr<Operator> make_topic_sink(const plan::Step& step, TaskContext& task, Writer& writer,
-                                          Partition own, const TopicLimits& limits,
-                                          QueryCounters& counters);
+                                          Partition own, const TopicLimits& limits);
 
 /// Writes a Repartition. Before an aggregate, a stage's tasks on one worker share it, since a
 /// combiner for each of many partitions would combine almost nothing.
 class Outbox : public Operator {
 public:
     /// Tells which task's changes come next.
-    virtual void select(Partition sender) = 0;
+    virtual void select(Partition sender, TaskContext& task) = 0;
     /// The mark goes to every partition in `flush`, behind all the changes.
     virtual void report(Partition sender, const LaneMark& mark) = 0;
 };
@@ -36,11 +35,11 @@ struct OutboxOptions {
     std::string topic;
     /// With 0, nothing is combined.
     size_t cache_bytes = 0;
+    plan::OnError on_error = plan::OnError::Skip;
 };
 
 std::unique_ptr<Outbox> make_outbox(const Stage& stage, const OutboxOptions& options,
-                                    const Settings& settings, const Clock& clock, Writer& writer,
-                                    QueryCounters& counters);
+                                    const Settings& settings, const Clock& clock, Writer& writer);
 
 /// For a Deliver.
 class Delivery final : public Operator {

@@ -15,22 +15,32 @@ std::string watermark_note(const plan::Step& input) {
 }  // namespace
 
 PersistentTask::PersistentTask(std::unique_ptr<RestoredTask> restored, Board& board, Feeds& feeds,
-                               Writer& writer, std::shared_ptr<Outbox> outbox)
+                               Writer& writer, std::shared_ptr<QueryWriter> results,
+                               std::shared_ptr<Outbox> outbox)
     : RestoredTaskOwner{std::move(restored)},
-      Task(run().query.spec().settings, board.clock, run().counters, 1),
+      Task(run().query.spec(), board, run().counters, 1),
       board_(board),
       query_(run().query),
       id_(restored_->lease->id()),
       slot_{board.slot_topic, board.slot_of(query_, id_)},
       writer_(writer),
+      results_(std::move(results)),
       outbox_(outbox.get()),
       pacer_(run().pacers.contains(id_.stage) ? &run().pacers.at(id_.stage) : nullptr) {
     const Stage& stage = query_.stages()[id_.stage];
+    most_row_bytes_ = restored_->limits.internal_bytes;
+    if (const plan::ErrorPolicy policy = query_.error_policy();
+        policy.action == plan::OnError::Fail) {
+        is_halted_ = halt_search_.emplace(board, run(), id_, inputs_, *results_).has_arrived();
+    } else if (policy.action == plan::OnError::DeadLetter) {
+        dead_letters_.emplace(query_.spec().id, policy.dead_letter_topic, restored_->limits,
+                              *results_, id_.partition);
+    }
     if (outbox) {
         output_ = std::move(outbox);
     } else if (stage.output != nullptr) {
-        output_ = make_topic_sink(*stage.output, *this, writer, id_.partition,
-                                  restored_->sink_limits, run().counters);
+        output_ =
+            make_topic_sink(*stage.output, *this, *results_, id_.partition, restored_->limits.sink);
     } else {
         output_ = std::make_shared<Discard>();
     }
@@ -61,7 +71,9 @@ void PersistentTask::add_input(const plan::Step& step, Feeds& feeds) {
 
     const auto writer = std::ranges::find(query_.stages(), &step, &Stage::output);
     if (writer == query_.stages().end()) {
-        inputs_.add(step, make_topic_input(step, *this, feeds, range(name_of(step)), 0), 0);
+        inputs_.add(
+            step,
+            make_topic_input(*query_.spec().root, step, *this, feeds, range(name_of(step)), 0), 0);
         return;
     }
     Upstream upstream{.watermark = std::make_shared<Watermark>(
@@ -85,19 +97,58 @@ StateStore& PersistentTask::store(const std::string& name, StoreKind /*kind*/) {
 }
 
 size_t PersistentTask::dirty_bytes() {
-    size_t bytes = 0;
+    size_t bytes = results_->held_bytes();
     for (auto& [name, store] : restored_->stores) {
         bytes += store.store().dirty_bytes();
     }
     return bytes;
 }
 
+void PersistentTask::reject(const BadRow& bad) {
+    if (dead_letters_) {
+        dead_letters_->add(bad);
+        mark_dirty();
+    } else if (halt_search_) {
+        halt_search_->reject(bad);
+    } else {
+        Task::reject(bad);
+    }
+}
+
+bool PersistentTask::pump(Arena& arena) {
+    if (!halt_search_ || !halt_search_->is_under_way()) {
+        const bool moved = inputs_.pump(arena);
+        send_dead_letters();
+        return moved;
+    }
+    const bool moved = halt_search_->pump(*pipeline_, arena);
+    is_halted_ = halt_search_->has_arrived();
+    return moved;
+}
+
+void PersistentTask::send_dead_letters() {
+    if (dead_letters_) {
+        for (const BadRecord& letter : dead_letters_->send(clock().now())) {
+            ++counters().dead_letters;
+            report(letter);
+        }
+    }
+}
+
 bool PersistentTask::advance(Arena& arena) {
+    if (is_halted_) {
+        if (const BadRecord* bad =
+                halt_search_ && !is_dirty() ? halt_search_->announce() : nullptr) {
+            report(*bad);
+            report_recovery();
+        }
+        return false;
+    }
     if (run().is_paused) {
         return false;
     }
     if (outbox_ != nullptr) {
-        outbox_->select(id_.partition);
+        outbox_->select(id_.partition, *this);
         if (const int64_t restarts = run().restarts;
             std::exchange(restarts_, restarts) != restarts) {
             mark_dirty();
@@ -146,7 +197,7 @@ bool PersistentTask::step_in_pace(Arena& arena) {
 
 void PersistentTask::flush(Arena& arena) {
     if (outbox_ != nullptr) {
-        outbox_->select(id_.partition);
+        outbox_->select(id_.partition, *this);
     }
     flush_operators(arena);
     if (outbox_ != nullptr) {
@@ -155,10 +206,14 @@ void PersistentTask::flush(Arena& arena) {
 }
 
 void PersistentTask::write_output(Arena& arena) {
+    if (outbox_ != nullptr) {
+        outbox_->select(id_.partition, *this);
+    }
     output_->flush(arena);
+    send_dead_letters();
     changed_stores_.clear();
     for (auto& [name, store] : restored_->stores) {
-        if (store.log_changes(writer_)) {
+        if (store.log_changes(*results_)) {
             changed_stores_.push_back(&store);
         }
     }
@@ -192,6 +247,9 @@ void PersistentTask::collect(const Offsets& written, std::vector<StoreCommit>& c
 }
 
 void PersistentTask::finish_commit() {
+    if (halt_search_) {
+        halt_search_->note_commit();
+    }
     is_dirty_ = false;
     if (has_moved_) {
         report_recovery();

@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "runtime/board.h"
+#include "runtime/dead_letters.h"
+#include "runtime/halt_search.h"
 #include "runtime/logged_store.h"
 #include "runtime/outputs.h"
 #include "runtime/task.h"
@@ -16,7 +18,7 @@ struct RestoredTask {
     std::unique_ptr<TaskLease> lease;
     /// The slots' owner when its checkpoint was read.
     std::shared_ptr<const Assignment> assignment;
-    TopicLimits sink_limits;
+    OutputLimits limits;
     Checkpoint checkpoint;
     std::map<std::string, LoggedStore> stores;
 };
@@ -27,12 +29,15 @@ struct RestoredTaskOwner {
 };
 
 /// One stage of a persistent query on one partition. A commit calls `flush` on all its tasks, then
-/// `write_output`, `write_checkpoint`, and after the broker's commit `collect` and `finish_commit`.
+/// `write_output`, `release_output`, `write_checkpoint`, and after the broker's commit `collect`
+/// and `finish_commit`.
 class PersistentTask final : private RestoredTaskOwner, public Task {
 public:
-    /// `outbox` is null unless the stage writes a repartition.
+    /// Checkpoints go to `writer`, and all else through `results`. `outbox` is null unless the
+    /// stage writes a repartition.
     PersistentTask(std::unique_ptr<RestoredTask> restored, Board& board, Feeds& feeds,
-                   Writer& writer, std::shared_ptr<Outbox> outbox);
+                   Writer& writer, std::shared_ptr<QueryWriter> results,
+                   std::shared_ptr<Outbox> outbox);
     ~PersistentTask() override;
 
     QueryRun& run() const { return restored_->lease->run(); }
@@ -49,16 +54,24 @@ public:
     /// It let another task go first, and nothing will wake its worker when that has.
     bool is_held_back() const { return is_held_back_ && !run().is_paused; }
 
+    /// A row failed under ON_ERROR='FAIL'. The task must be closed, and must not commit.
+    bool is_spoiled() const { return results_->is_spoiled(); }
+
     void flush(Arena& arena);
     void write_output(Arena& arena);
+    void release_output() { results_->release(); }
     void write_checkpoint();
     void collect(const Offsets& written, std::vector<StoreCommit>& commits);
     void finish_commit();
 
     StateStore& store(const std::string& name, StoreKind kind) override;
     Bytes& note(const std::string& name) override { return restored_->checkpoint.notes[name]; }
+    void reject(const BadRow& bad) override;
+    bool drops_bad_rows() const override { return dead_letters_ || halt_search_; }
 
 private:
+    bool pump(Arena& arena) override;
+    void send_dead_letters();
     void add_input(const plan::Step& step, Feeds& feeds);
     bool step_in_pace(Arena& arena);
     void review_upstream();
@@ -70,6 +83,10 @@ private:
     TaskId id_;
     TopicPartition slot_;
     Writer& writer_;
+    std::shared_ptr<QueryWriter> results_;
+    /// At most one of these, by ON_ERROR.
+    std::optional<DeadLetters> dead_letters_;
+    std::optional<HaltSearch> halt_search_;
     std::shared_ptr<Operator> output_;
     Outbox* outbox_;
     Pacer* pacer_;

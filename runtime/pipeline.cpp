@@ -46,6 +46,13 @@ Pipeline::Pipeline(const Stage& stage, Wiring wiring) : stage_(stage), wiring_(s
     build(*stage.top, *next, stage.needs_previous);
 }
 
+int64_t Pipeline::event_time() const {
+    if (windows_ != nullptr) {
+        return windows_->value();
+    }
+    return keeper_ != nullptr ? keeper_->watermark().value() : no_time;
+}
+
 bool Pipeline::work(Arena& arena) {
     // What is left upstream comes before anything that time would do further down.
     for (size_t i = operators_.size(); i > 0; --i) {
@@ -127,6 +134,7 @@ void Pipeline::build_aggregate(const plan::Step& step, Operator& next, bool need
         options.watermark = repartitioned != wiring_.watermarks.end() ? repartitioned->second
                                                                       : &keeper_->watermark();
     }
+    windows_ = options.watermark;
     keeper_ = downstream;
     const auto make = window == plan::WindowKind::Session ? make_session_aggregate : make_aggregate;
     Operator& aggregate =

@@ -29,6 +29,9 @@ public:
     /// Of a stage that writes a repartition: the times to tell the next stage.
     const Watermark& watermark() const { return keeper_->watermark(); }
 
+    /// The watermark of its windows, or else that which it hands on. `no_time` if it has neither.
+    int64_t event_time() const;
+
     /// Calls the operators, upstream first, and then the output, until one has more to do.
     bool work(Arena& arena);
     /// Leaves out the output, which several tasks may share.
@@ -48,6 +51,7 @@ private:
     std::vector<std::unique_ptr<Operator>> operators_;
     std::map<const plan::Step*, Operator*> entries_;
     TimeKeeper* keeper_ = nullptr;
+    const Watermark* windows_ = nullptr;
 };
 
 }  // namespace weir

@@ -254,9 +254,7 @@ void Placement::open(const Missing& missing, const std::shared_ptr<const Assignm
                      RangeReader& reader, const std::stop_token& stop) {
     QueryRun& run = *missing.run;
     const Query& query = run.query;
-    const plan::Step* sink = query.stages().back().output;
-    const TopicLimits limits =
-        sink != nullptr ? board_.broker.limits(query.topic_of(*sink)) : TopicLimits{};
+    const OutputLimits limits = find_output_limits(board_.broker, query);
     const auto is_wanted = [&] {
         return !stop.stop_requested() && !run.is_stopped && board_.assignment == assignment;
     };
@@ -269,7 +267,7 @@ void Placement::open(const Missing& missing, const std::shared_ptr<const Assignm
     for (const TaskId task : missing.tasks) {
         auto restored = std::make_unique<RestoredTask>(
             RestoredTask{.assignment = assignment,
-                         .sink_limits = limits,
+                         .limits = limits,
                          .checkpoint = slot_log_.find(query.task_key(task))});
         if (const std::scoped_lock lock(board_.mutex); is_wanted()) {
             restored->lease = std::make_unique<TaskLease>(board_, missing.run, task);

@@ -105,6 +105,11 @@ Partition Query::checked_partition(uint64_t stage, uint64_t partition) const {
     return Partition{static_cast<int32_t>(partition)};
 }
 
+plan::ErrorPolicy Query::error_policy() const {
+    const auto* write = std::get_if<plan::WriteTopic>(&spec_.root->action);
+    return write != nullptr ? write->on_error : plan::ErrorPolicy();
+}
+
 std::string Query::topic_of(const plan::Step& step) const {
     if (const auto* read = std::get_if<plan::ReadTopic>(&step.action)) {
         return read->topic.name;
@@ -143,6 +148,9 @@ std::vector<std::string> Query::written_topics() const {
     }
     if (const plan::Step* sink = stages_.back().output) {
         topics.push_back(topic_of(*sink));
+    }
+    if (std::string dead_letters = error_policy().dead_letter_topic; !dead_letters.empty()) {
+        topics.push_back(std::move(dead_letters));
     }
     return topics;
 }

@@ -40,6 +40,8 @@ public:
     /// For numbers from another server. Throws Error if there is no such task.
     Partition checked_partition(uint64_t stage, uint64_t partition) const;
 
+    plan::ErrorPolicy error_policy() const;
+
     /// Of a ReadTopic, a Repartition or a WriteTopic.
     std::string topic_of(const plan::Step& step) const;
     std::string changelog_topic(const std::string& store) const;

@@ -4,27 +4,31 @@
 
 namespace weir {
 
-void RecordBuffer::add(Partition partition, Record record) {
-    constexpr size_t most_bytes = size_t{256} * 1024;
-    constexpr size_t most_records = 2048;
+Record copy_record(Record record, Arena& memory) {
     const auto keep = [&](std::optional<BytesView>& bytes) {
         if (bytes) {
-            bytes = memory_.copy(*bytes);
+            bytes = memory.copy(*bytes);
         }
     };
     keep(record.key);
     keep(record.value);
     if (!record.headers.empty()) {
-        const std::span headers(memory_.make_array<Header>(record.headers.size()),
+        const std::span headers(memory.make_array<Header>(record.headers.size()),
                                 record.headers.size());
         std::ranges::copy(record.headers, headers.begin());
         for (Header& header : headers) {
-            header.key = memory_.copy(header.key);
+            header.key = memory.copy(header.key);
             keep(header.value);
         }
         record.headers = headers;
     }
-    partitions_[number(partition)].push_back(record);
+    return record;
+}
+
+void RecordBuffer::add(Partition partition, Record record) {
+    constexpr size_t most_bytes = size_t{256} * 1024;
+    constexpr size_t most_records = 2048;
+    partitions_[number(partition)].push_back(copy_record(record, memory_));
     claim_.set(memory_.used() + (++count_ * sizeof(Record)));
     if (claim_.is_too_large()) {
         send();

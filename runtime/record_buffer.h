@@ -9,6 +9,9 @@
 
 namespace weir {
 
+/// The same record, with its bytes and headers in the arena.
+Record copy_record(Record record, Arena& memory);
+
 /// Gathers the records for one topic, so that the writer is called once a batch.
 class RecordBuffer {
 public:

@@ -6,21 +6,33 @@
 namespace weir {
 namespace {
 
+/// Whether a change goes on whose row failed and is left out. The next operators have seen a
+/// table's previous row, and will never be told of it again, so it has to be taken back now.
+bool retracts_instead(const Change& change) {
+    return change.previous != nullptr;
+}
+
+/// Makes `change` the next of those that go on. Most stay where they are.
+void keep(Changes changes, size_t& kept, const Change& change) {
+    if (&changes[kept++] != &change) {
+        changes[kept - 1] = change;
+    }
+}
+
 class Filter final : public Operator {
 public:
     Filter(const plan::Step& step, TaskContext& task, Operator& next)
-        : condition_(std::get<plan::Filter>(step.action).condition, task.settings()),
+        : condition_({&std::get<plan::Filter>(step.action).condition, 1}, step.shape, task),
           is_table_(step.shape.is_table),
-          task_(task),
           next_(next) {}
 
     void push(Changes changes, Arena& arena) override {
         size_t kept = 0;
         for (Change& change : changes) {
-            if (!passes(change.row, arena, true)) {
+            if (!passes(change.row, arena, &change)) {
                 change.row = nullptr;
             }
-            if (!is_table_ || !passes(change.previous, arena, false)) {
+            if (!is_table_ || !passes(change.previous, arena, nullptr)) {
                 change.previous = nullptr;
             }
             if (change.row != nullptr || change.previous != nullptr) {
@@ -31,84 +43,96 @@ public:
     }
 
 private:
-    bool passes(const Value* row, Arena& arena, bool is_new) {
-        return row != nullptr &&
-               evaluate_or_null(condition_, row, arena, is_new ? &task_ : nullptr).as_bool();
+    bool passes(const Value* row, Arena& arena, const Change* blamed) {
+        Value result;
+        return row != nullptr && condition_.evaluate_one(row, arena, blamed, result) &&
+               result.as_bool();
     }
 
-    Expression condition_;
+    ExpressionList condition_;
     bool is_table_;
-    TaskContext& task_;
     Operator& next_;
 };
 
 class Project final : public Operator {
 public:
     Project(const plan::Step& step, TaskContext& task, Operator& next)
-        : columns_(std::get<plan::Project>(step.action).columns, task.settings()),
-          task_(task),
+        : columns_(std::get<plan::Project>(step.action).columns, step.inputs.front().shape, task),
           next_(next) {}
 
     void push(Changes changes, Arena& arena) override {
+        size_t kept = 0;
         for (Change& change : changes) {
-            if (change.row != nullptr) {
-                change.row = columns_.evaluate(change.row, arena, &task_);
-            }
             if (change.previous != nullptr) {
                 change.previous = columns_.evaluate(change.previous, arena, nullptr);
             }
+            if (change.row != nullptr) {
+                change.row = columns_.evaluate(change.row, arena, &change);
+                if (change.row == nullptr && !retracts_instead(change)) {
+                    continue;
+                }
+            }
+            keep(changes, kept, change);
         }
-        next_.push(changes, arena);
+        next_.push(changes.first(kept), arena);
     }
 
 private:
     ExpressionList columns_;
-    TaskContext& task_;
     Operator& next_;
 };
 
 class Rekey final : public Operator {
 public:
-    Rekey(const plan::Rekey& action, size_t old_width, TaskContext& task, Operator& next)
-        : key_(action.key, task.settings()), no_key_(old_width), task_(task), next_(next) {
+    Rekey(const plan::Rekey& action, const plan::Shape& input, TaskContext& task, Operator& next)
+        : key_(action.key, input, task), no_key_(input.key.size()), next_(next) {
         if (action.from_old_key) {
-            from_old_key_.emplace(*action.from_old_key, task.settings());
+            from_old_key_.emplace(*action.from_old_key, input, task);
         }
     }
 
     void push(Changes changes, Arena& arena) override {
+        size_t kept = 0;
         for (Change& change : changes) {
-            if (change.row != nullptr) {
-                change.key = key_.evaluate(change.row, arena, &task_);
-            } else if (from_old_key_) {
-                const Value* old = change.key != nullptr ? change.key : no_key_.data();
-                change.key = from_old_key_->evaluate(old, arena, &task_);
-            } else {
-                change.key = nullptr;
-                continue;
-            }
-            if (key_.size() == 0 || (key_.size() == 1 && change.key[0].is_null())) {
-                change.key = nullptr;
+            if (rekey(change, arena)) {
+                keep(changes, kept, change);
             }
         }
-        next_.push(changes, arena);
+        next_.push(changes.first(kept), arena);
     }
 
 private:
+    bool rekey(Change& change, Arena& arena) {
+        if (change.row != nullptr) {
+            change.key = key_.evaluate(change.row, arena, &change);
+        } else if (from_old_key_) {
+            const Value* old = change.key != nullptr ? change.key : no_key_.data();
+            change.key = from_old_key_->evaluate(old, arena, &change);
+        } else {
+            change.key = nullptr;
+            return true;
+        }
+        if (change.key == nullptr) {
+            return false;
+        }
+        if (key_.size() == 0 || (key_.size() == 1 && change.key[0].is_null())) {
+            change.key = nullptr;
+        }
+        return true;
+    }
+
     ExpressionList key_;
     std::optional<ExpressionList> from_old_key_;
     /// A NULL for each column of the old key.
     std::vector<Value> no_key_;
-    TaskContext& task_;
     Operator& next_;
 };
 
 class Explode final : public Operator {
 public:
     Explode(const plan::Step& step, TaskContext& task, Operator& next)
-        : calls_(std::get<plan::Explode>(step.action).calls, task.settings()),
+        : calls_(std::get<plan::Explode>(step.action).calls, step.inputs.front().shape, task),
           width_(step.inputs.front().shape.row.size()),
-          task_(task),
           next_(next) {}
 
     void push(Changes changes, Arena& arena) override {
@@ -126,7 +150,11 @@ private:
 
     void explode(Change change, Arena& arena) {
         const Value* input = change.row;
-        const Row lists(calls_.evaluate(input, arena, &task_), calls_.size());
+        const Value* results = calls_.evaluate(input, arena, &change);
+        if (results == nullptr) {
+            return;
+        }
+        const Row lists(results, calls_.size());
         size_t rows = 0;
         for (const Value list : lists) {
             rows = std::max(rows, items_of(list).size());
@@ -144,7 +172,6 @@ private:
 
     ExpressionList calls_;
     size_t width_;
-    TaskContext& task_;
     Operator& next_;
     std::vector<Change> results_;
 };
@@ -160,8 +187,8 @@ std::unique_ptr<Operator> make_project(const plan::Step& step, TaskContext& task
 }
 
 std::unique_ptr<Operator> make_rekey(const plan::Step& step, TaskContext& task, Operator& next) {
-    return std::make_unique<Rekey>(std::get<plan::Rekey>(step.action),
-                                   step.inputs.front().shape.key.size(), task, next);
+    return std::make_unique<Rekey>(std::get<plan::Rekey>(step.action), step.inputs.front().shape,
+                                   task, next);
 }
 
 std::unique_ptr<Operator> make_explode(const plan::Step& step, TaskContext& task, Operator& next) {

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/metrics.h"
+#include "runtime/tally.h"
 #include "state/state_store.h"
 
 namespace weir {
@@ -34,9 +36,19 @@ public:
         }
     }
 
+    /// Notes entries that were added at a time, or with a negative count erased.
+    void count(int64_t time, int64_t entries) { entries_.add(of(time), entries); }
+
+    /// As `expire`, and adds those of the entries that it drops to `expired`.
+    void expire(StateStore& store, int64_t time, Counter& expired) {
+        expire(store, time);
+        entries_.take_before(first_, [&](int64_t rows) { expired += std::max<int64_t>(rows, 0); });
+    }
+
 private:
     int64_t length_;
     int64_t first_ = 0;
+    Tally entries_;
 };
 
 }  // namespace weir

@@ -14,6 +14,7 @@ public:
     SessionAggregate(const plan::Step& step, TaskContext& task, Operator& next,
                      const AggregateOptions& options)
         : Aggregation(step, task, next, options),
+          input_(step.inputs.front().shape),
           key_width_(step.shape.key.size()),
           gap_(layout_.window().size),
           scan_([this](BytesView from, BytesView to, const EntryVisitor& visit) {
@@ -77,14 +78,21 @@ private:
         for (const Session& session : neighbours_) {
             ByteReader value(session.value);
             value.signed_varint();
-            layout_.accumulators().interleave(states.get(), value.rest());
+            layout_.accumulators().interleave(states.get(), value.rest(), change);
+        }
+        layout_.accumulators().add(states.get(), change);
+        const BytesView value = layout_.stored_value(merged.timestamp, states.get());
+        if (!task_.has_room(key_.size() + value.size(), change, input_)) {
+            return;
+        }
+        for (const Session& session : neighbours_) {
             retire(session, change.watermark, merged, arena);
         }
-        layout_.accumulators().add(states.get(), change.row);
 
         put_ordered(key_, merged.window_end);
         put_ordered(key_, merged.window_start);
-        store(key_, merged.timestamp, states.get());
+        store(key_, value, true);
+        count_rows(merged.window_end, 1);
         if (emits_final()) {
             list_as_open(key_, merged.window_end);
             expect_closing(merged.window_end);
@@ -96,7 +104,8 @@ private:
 
     void retire(const Session& session, int64_t watermark, Change& merged, Arena& arena) {
         store_.erase(layout_.stored_key(session.group));
-        Change old = layout_.decode(session.group, session.value, arena);
+        layout_.segments().count(session.end, -1);
+        Change old = layout_.decode(session.group, session.value, arena, false);
         if (emits_final()) {
             // It closed earlier in this batch, and retention alone kept it within reach.
             if (unlist(session.group, session.end) && is_closed(session.end, watermark)) {
@@ -115,6 +124,7 @@ private:
         results_.push_back(old);
     }
 
+    const plan::Shape& input_;
     size_t key_width_;
     int64_t gap_;
     AggregateLayout::Scan scan_;

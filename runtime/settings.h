@@ -65,6 +65,56 @@ inline const Setting idle_timeout(
              "holding windows open.",
      .scope = SettingScope::Query});
 
+inline const Setting future_tolerance(
+    SettingKind::Number,
+    {.name = "weir.timestamp.future.tolerance.ms",
+     .fallback = "3600000",
+     .help = "How far ahead of the clock a record's time may be, in a query with a window or a "
+             "join of streams. A later one is a bad record, since it would make other rows late.",
+     .scope = SettingScope::Query});
+
+inline const Setting processing_log_creates_topic(
+    SettingKind::Flag,
+    {.name = "ksql.logging.processing.topic.auto.create",
+     .fallback = "false",
+     .help = "Whether the server creates the processing log's topic, and writes to it."});
+
+inline const Setting processing_log_topic(
+    SettingKind::Text,
+    {.name = "ksql.logging.processing.topic.name",
+     .help = "The processing log's topic. The default is the service id and `ksql_processing_log`. "
+             "Setting it turns the log on."});
+
+inline const Setting processing_log_partitions(
+    SettingKind::Number, {.name = "ksql.logging.processing.topic.partitions",
+                          .fallback = "1",
+                          .help = "The partitions with which that topic is created.",
+                          .minimum = 1,
+                          .maximum = 100'000});
+
+inline const Setting processing_log_replicas(
+    SettingKind::Number, {.name = "ksql.logging.processing.topic.replication.factor",
+                          .fallback = "1",
+                          .help = "The replicas with which that topic is created.",
+                          .minimum = 1,
+                          .maximum = 32'767});
+
+inline const Setting processing_log_creates_stream(
+    SettingKind::Flag,
+    {.name = "ksql.logging.processing.stream.auto.create",
+     .fallback = "false",
+     .help = "Whether the server creates a stream over the processing log, and its topic."});
+
+inline const Setting processing_log_stream(SettingKind::Text,
+                                           {.name = "ksql.logging.processing.stream.name",
+                                            .fallback = "KSQL_PROCESSING_LOG",
+                                            .help = "The name of that stream."});
+
+inline const Setting processing_log_includes_rows(
+    SettingKind::Flag, {.name = "ksql.logging.processing.rows.include",
+                        .fallback = "false",
+                        .help = "Whether the processing log holds the bad records' data."});
+
 inline const Setting topic_prefix(
     SettingKind::Text,
     {.name = "weir.internal.prefix",

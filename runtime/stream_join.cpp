@@ -3,6 +3,7 @@
 #include "core/value_codec.h"
 #include "core/value_text.h"
 #include "runtime/joins.h"
+#include "runtime/query_counters.h"
 #include "runtime/unmatched_rows.h"
 
 namespace weir {
@@ -21,7 +22,7 @@ struct Buffer {
     Side side;
     StateStore& store;
     Segments segments;
-    size_t width;
+    const plan::Shape& shape;
     /// How much later than a row of this side its match may be.
     int64_t reach;
     int64_t latest = no_time;
@@ -39,12 +40,12 @@ public:
           left_{.side = Side::Left,
                 .store = task.store(action.store + "-left", StoreKind::Segmented),
                 .segments = Segments(retention_),
-                .width = step.inputs.front().shape.row.size(),
+                .shape = step.inputs.front().shape,
                 .reach = action.after},
           right_{.side = Side::Right,
                  .store = task.store(action.store + "-right", StoreKind::Segmented),
                  .segments = Segments(retention_),
-                 .width = step.inputs.back().shape.row.size(),
+                 .shape = step.inputs.back().shape,
                  .reach = action.before},
           rows_(step),
           out_(next),
@@ -110,10 +111,22 @@ private:
             }
         }
         out_.send();
-        own.segments.expire(own.store, kept_from(own));
+        own.segments.expire(own.store, kept_from(own), task_.counters().expired_rows);
     }
 
     void join_row(Buffer& own, Buffer& other, const Change& change) {
+        join_key_.clear();
+        put_key(join_key_, {change.key, shape_.key.size()});
+        if (shape_.window != plan::WindowKind::None) {
+            put_ordered(join_key_, change.window_start);
+            put_ordered(join_key_, change.window_end);
+        }
+        value_.assign(1, '\0');
+        put_row(value_, {change.row, own.shape.row.size()});
+        if (!task_.has_room(join_key_.size() + value_.size(), change, own.shape)) {
+            return;
+        }
+
         own.latest = std::max(own.latest, change.timestamp);
         own.time = std::max(own.time, std::min(own.latest, change.watermark));
         last_cause_.lane = change.lane;
@@ -121,13 +134,6 @@ private:
         ++sequence_;
         if (has_padding_due()) {
             unmatched_->pad(time(), change, out_);
-        }
-
-        join_key_.clear();
-        put_key(join_key_, {change.key, shape_.key.size()});
-        if (shape_.window != plan::WindowKind::None) {
-            put_ordered(join_key_, change.window_start);
-            put_ordered(join_key_, change.window_end);
         }
 
         bool waits = false;
@@ -142,9 +148,9 @@ private:
         if (change.timestamp >= kept_from(own)) {
             start_key(key_, own.segments.of(change.timestamp), change.timestamp);
             put_big_endian(key_, sequence_);
-            value_.assign(1, waits ? '\1' : '\0');
-            put_row(value_, {change.row, own.width});
+            value_.front() = waits ? '\1' : '\0';
             own.store.put(key_, value_);
+            own.segments.count(change.timestamp, 1);
         }
     }
 
@@ -176,7 +182,8 @@ private:
         if (in.byte() != 0 && unmatched_ && open_until(other, timestamp) >= time()) {
             unmatched_->remove({open_until(other, timestamp), suffix.big_endian()});
         }
-        emit(opposite(other.side), change, read_row(in, other.width, out_.arena()), timestamp);
+        emit(opposite(other.side), change, read_row(in, other.shape.row.size(), out_.arena()),
+             timestamp);
     }
 
     void emit(Side side, Change result, const Value* match, int64_t match_time) {

@@ -16,12 +16,12 @@ using namespace std::chrono_literals;
 using Runs = std::vector<std::shared_ptr<QueryRun>>;
 
 bool feeds(const Query& writer, const Query& reader) {
-    const plan::Step* sink = writer.stages().back().output;
-    return sink != nullptr && std::ranges::any_of(reader.stages(), [&](const Stage& stage) {
-               return std::ranges::any_of(stage.inputs, [&](const plan::Step* input) {
-                   return reader.topic_of(*input) == writer.topic_of(*sink);
-               });
-           });
+    const std::vector<std::string> written = writer.written_topics();
+    return std::ranges::any_of(reader.stages(), [&](const Stage& stage) {
+        return std::ranges::any_of(stage.inputs, [&](const plan::Step* input) {
+            return std::ranges::count(written, reader.topic_of(*input)) != 0;
+        });
+    });
 }
 
 void add_upstream_first(const std::shared_ptr<QueryRun>& run, const Runs& all,
@@ -81,14 +81,16 @@ Answer await_here(Board& board, QueryRun& run, const Question& question) {
     }
     const auto assignment = board.assignment;
     board.changed.wait_for(lock, 500ms, [&] {
-        answer.has_reached = has_reached(run, question);
-        answer.has_failed = run.failures > answer.earlier_failures && !run.error.empty();
+        const bool is_halted = !board.describe_halts(run).empty();
+        answer.has_reached = !is_halted && has_reached(run, question);
+        answer.has_failed =
+            is_halted || (run.failures > answer.earlier_failures && !run.error.empty());
         return answer.has_reached || answer.has_failed || run.is_stopped || run.is_paused ||
                board.assignment != assignment;
     });
     answer.progress =
         run.counters.records_in + run.counters.records_out + run.counters.restored_records;
-    answer.error = run.error;
+    answer.error = run.error.empty() ? board.describe_halts(run) : run.error;
     lock.unlock();
     answer.wait_cause = run.counters.wait_cause();
     return answer;
@@ -246,11 +248,13 @@ void sync_queries(Board& board, const std::function<void()>& wake_workers) {
         add_upstream_first(run, all, seen, ordered);
     }
     for (const auto& run : ordered) {
+        board.processing_log.flush();
         QuerySync sync(board, *run);
         for (size_t stage = 0; stage < run->query.stages().size() && !run->is_paused; ++stage) {
             sync.await_stage(stage);
         }
     }
+    board.processing_log.flush();
 }
 
 Bytes answer_sync_request(Board& board, BytesView request,

@@ -9,8 +9,10 @@ class TableJoin final : public Join {
 public:
     TableJoin(const plan::Step& step, const plan::TableJoin& action, TaskContext& task,
               Operator& next)
-        : left_(task.store(action.store + "-left", StoreKind::Plain), step.inputs.front().shape),
-          right_(task.store(action.store + "-right", StoreKind::Plain), step.inputs.back().shape),
+        : left_(task, task.store(action.store + "-left", StoreKind::Plain),
+                step.inputs.front().shape),
+          right_(task, task.store(action.store + "-right", StoreKind::Plain),
+                 step.inputs.back().shape),
           rows_(step),
           kind_(action.kind),
           next_(next) {}
@@ -31,7 +33,9 @@ private:
                 continue;
             }
             const Value* previous = own.get(change, arena).row;
-            own.put(change);
+            if (!own.put(change)) {
+                continue;
+            }
             const TableRows::Entry match = other.get(change, arena);
             change.row = result(side, change.row, match.row, arena);
             change.previous = result(side, previous, match.row, arena);

@@ -13,22 +13,28 @@ TableRows::Entry read_entry(const plan::Shape& shape, BytesView value, Arena& ar
 
 }  // namespace
 
-TableRows::TableRows(StateStore& store, const plan::Shape& shape) : store_(store), shape_(shape) {}
+TableRows::TableRows(TaskContext& task, StateStore& store, const plan::Shape& shape)
+    : task_(task), store_(store), shape_(shape) {}
 
 TableRows::Entry TableRows::get(const Change& change, Arena& arena) {
     const auto value = store_.get(key_of(change));
     return value ? read_entry(shape_, *value, arena) : Entry{};
 }
 
-void TableRows::put(const Change& change) {
+bool TableRows::put(const Change& change) {
     if (change.row == nullptr) {
         store_.erase(key_of(change));
-        return;
+        return true;
     }
     value_.clear();
     put_signed(value_, change.timestamp);
     put_row(value_, {change.row, shape_.row.size()});
-    store_.put(key_of(change), value_);
+    const BytesView key = key_of(change);
+    if (!task_.has_room(key.size() + value_.size(), change, shape_)) {
+        return false;
+    }
+    store_.put(key, value_);
+    return true;
 }
 
 Change TableRows::decode(const plan::Shape& shape, BytesView key, BytesView value, Arena& arena) {

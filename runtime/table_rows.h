@@ -17,12 +17,13 @@ public:
         int64_t timestamp = 0;
     };
 
-    TableRows(StateStore& store, const plan::Shape& shape);
+    TableRows(TaskContext& task, StateStore& store, const plan::Shape& shape);
 
     /// The row with the change's key and window, copied into the arena. The key is not null.
     Entry get(const Change& change, Arena& arena);
-    /// Stores the change's row, or erases its key if it has none.
-    void put(const Change& change);
+    /// Stores the change's row, or erases its key if it has none. False if it rejects the row as
+    /// too large.
+    bool put(const Change& change);
 
     /// The change that a stored entry stands for, copied into the arena.
     static Change decode(const plan::Shape& shape, BytesView key, BytesView value, Arena& arena);
@@ -30,6 +31,7 @@ public:
 private:
     BytesView key_of(const Change& change);
 
+    TaskContext& task_;
     StateStore& store_;
     const plan::Shape& shape_;
     Bytes key_;

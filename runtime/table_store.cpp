@@ -7,7 +7,7 @@ namespace {
 class StoreTable final : public Operator {
 public:
     StoreTable(const plan::Step& step, TaskContext& task, Operator& next, bool needs_previous)
-        : rows_(task.store(std::get<plan::StoreTable>(step.action).store, StoreKind::Plain),
+        : rows_(task, task.store(std::get<plan::StoreTable>(step.action).store, StoreKind::Plain),
                 step.shape),
           next_(next),
           needs_previous_(needs_previous) {}
@@ -17,8 +17,9 @@ public:
         for (Change& change : changes) {
             if (change.key != nullptr) {
                 change.previous = needs_previous_ ? rows_.get(change, arena).row : nullptr;
-                rows_.put(change);
-                changes[kept++] = change;
+                if (rows_.put(change)) {
+                    changes[kept++] = change;
+                }
             }
         }
         next_.push(changes.first(kept), arena);

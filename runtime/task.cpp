@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/board.h"
 #include "runtime/settings.h"
 
 namespace weir {
@@ -19,14 +20,26 @@ int64_t windows_per_row(const plan::Step& step, const Stage& stage) {
 
 }  // namespace
 
-Task::Task(const Settings& settings, const Clock& clock, QueryCounters& counters, size_t lanes)
+Task::Task(const QuerySpec& query, Board& board, QueryCounters& counters, size_t lanes)
     : inputs_(lanes),
-      settings_(settings),
-      clock_(clock),
+      spec_(query),
+      processing_log_(board.processing_log),
+      settings_(query.settings),
+      clock_(board.clock),
       counters_(counters),
-      interval_(settings.number(setting::commit_interval)),
-      catch_up_interval_(settings.is_set(setting::commit_interval) ? interval_
-                                                                   : std::chrono::seconds(1)) {}
+      interval_(settings_.number(setting::commit_interval)),
+      catch_up_interval_(settings_.is_set(setting::commit_interval) ? interval_
+                                                                    : std::chrono::seconds(1)),
+      watermark_gauge_(counters.watermark.add_part(no_time)) {}
+
+void Task::reject(const BadRow& bad) {
+    report(BadRecord(bad, processing_log_.includes_rows()));
+}
+
+void Task::report(const BadRecord& bad) {
+    counters_.count_bad(bad.describe());
+    processing_log_.add(spec_, bad);
+}
 
 void Task::wire(const Stage& stage, Operator& output, size_t cache_bytes) {
     Pipeline::Wiring wiring{
@@ -50,7 +63,7 @@ bool Task::step(Arena& arena) {
     const bool had_work = has_work_;
     bool moved = false;
     constexpr int chunks_in_a_turn = 4;
-    for (int chunk = 0; chunk < chunks_in_a_turn && !had_work && inputs_.pump(arena); ++chunk) {
+    for (int chunk = 0; chunk < chunks_in_a_turn && !had_work && pump(arena); ++chunk) {
         moved = true;
         is_dirty_ = true;
     }
@@ -71,6 +84,7 @@ void Task::flush_operators(Arena& arena) {
     pipeline_->flush(arena);
     arena.reset();
     counters_.count_late(std::exchange(late_rows_, 0));
+    *watermark_gauge_ = pipeline_->event_time();
 }
 
 std::chrono::milliseconds Task::commit_interval(bool is_catching_up) const {

@@ -4,6 +4,7 @@
 
 #include "runtime/input_merge.h"
 #include "runtime/pipeline.h"
+#include "runtime/processing_log.h"
 #include "runtime/query_counters.h"
 
 namespace weir {
@@ -16,7 +17,7 @@ public:
     bool step(Arena& arena);
 
     bool is_dirty() const { return is_dirty_; }
-    bool is_behind() const { return has_work_ || inputs_.is_behind(); }
+    bool is_behind() const { return !is_halted_ && (has_work_ || inputs_.is_behind()); }
 
     /// How long after the last commit the next one is due.
     std::chrono::milliseconds commit_interval(bool is_catching_up) const;
@@ -28,10 +29,16 @@ public:
         counters_.show_wait(cause);
     }
     void count_late(int64_t rows) final { late_rows_ += rows; }
-    void count_bad(std::string_view cause) final { counters_.count_bad(cause); }
+    QueryCounters& counters() final { return counters_; }
+    void reject(const BadRow& bad) override;
 
 protected:
-    Task(const Settings& settings, const Clock& clock, QueryCounters& counters, size_t lanes);
+    Task(const QuerySpec& query, Board& board, QueryCounters& counters, size_t lanes);
+
+    /// Pushes about one chunk from each input. False if it got nowhere.
+    virtual bool pump(Arena& arena) { return inputs_.pump(arena); }
+    /// Counts it, and tells the server's log and the processing log.
+    void report(const BadRecord& bad);
 
     /// Call it once all inputs are added.
     void wire(const Stage& stage, Operator& output, size_t cache_bytes);
@@ -43,14 +50,19 @@ protected:
     InputMerge inputs_;
     std::optional<Pipeline> pipeline_;
     bool is_dirty_ = false;
+    /// It stands before a bad record, for good.
+    bool is_halted_ = false;
 
 private:
+    const QuerySpec& spec_;
+    ProcessingLog& processing_log_;
     const Settings& settings_;
     const Clock& clock_;
     QueryCounters& counters_;
     std::chrono::milliseconds interval_;
     std::chrono::milliseconds catch_up_interval_;
     int64_t late_rows_ = 0;
+    Gauge::Part watermark_gauge_;
     // What the last commit left to do is not known until the operators are asked.
     bool has_work_ = true;
 };

@@ -35,15 +35,27 @@ void TaskGroup::adopt(std::unique_ptr<RestoredTask> restored) {
         return;
     }
     try {
-        auto outbox = outbox_for(run, restored->lease->id().stage);
-        tasks_.push_back(std::make_unique<PersistentTask>(std::move(restored), board_, feeds_,
-                                                          *writer_, std::move(outbox)));
+        auto results = writer_for(run);
+        auto outbox = outbox_for(run, restored->lease->id().stage, *results);
+        tasks_.push_back(std::make_unique<PersistentTask>(
+            std::move(restored), board_, feeds_, *writer_, std::move(results), std::move(outbox)));
     } catch (const std::exception& error) {
         board_.fail(run, error.what());
     }
 }
 
-std::shared_ptr<Outbox> TaskGroup::outbox_for(QueryRun& run, size_t stage_index) {
+std::shared_ptr<QueryWriter> TaskGroup::writer_for(QueryRun& run) {
+    std::erase_if(query_writers_, [](const auto& entry) { return entry.second.expired(); });
+    std::shared_ptr<QueryWriter> writer = query_writers_[&run].lock();
+    if (!writer) {
+        const bool may_halt = run.query.error_policy().action == plan::OnError::Fail;
+        query_writers_[&run] = writer =
+            std::make_shared<QueryWriter>(*writer_, run.counters, may_halt);
+    }
+    return writer;
+}
+
+std::shared_ptr<Outbox> TaskGroup::outbox_for(QueryRun& run, size_t stage_index, Writer& writer) {
     const Query& query = run.query;
     const Stage& stage = query.stages()[stage_index];
     if (stage.reader == nullptr) {
@@ -53,9 +65,10 @@ std::shared_ptr<Outbox> TaskGroup::outbox_for(QueryRun& run, size_t stage_index)
     std::shared_ptr<Outbox> outbox = outboxes_[&stage].lock();
     if (!outbox || stage.fed_aggregate() == nullptr) {
         const OutboxOptions options{.topic = query.topic_of(*stage.output),
-                                    .cache_bytes = query.cache_shares(board_.workers).combiner};
-        outboxes_[&stage] = outbox = make_outbox(stage, options, query.spec().settings,
-                                                 board_.clock, *writer_, run.counters);
+                                    .cache_bytes = query.cache_shares(board_.workers).combiner,
+                                    .on_error = query.error_policy().action};
+        outboxes_[&stage] = outbox =
+            make_outbox(stage, options, query.spec().settings, board_.clock, writer);
     }
     return outbox;
 }
@@ -94,12 +107,17 @@ bool TaskGroup::advance() {
         }
         tick_at_ = is_tick ? now + tick : tick_at_;
     });
+    close_spoiled();
     return worked || !succeeded;
 }
 
 bool TaskGroup::is_memory_full() const {
     return dirty_bytes_ >= most_dirty_bytes || dirty_claim_.is_too_large() ||
            is_exhausted(MemoryUse::Writing);
+}
+
+void TaskGroup::close_spoiled() {
+    std::erase_if(tasks_, [](const auto& task) { return task->is_spoiled(); });
 }
 
 SteadyClock::time_point TaskGroup::commit_due() const {
@@ -144,13 +162,15 @@ void TaskGroup::commit() {
     }
     if (!dirty.empty()) {
         guard([&] { commit_dirty(dirty); });
+        close_spoiled();
         committed_at_ = SteadyClock::now();
     }
     dirty_bytes_ = 0;
     dirty_claim_.set(0);
 }
 
-void TaskGroup::commit_dirty(const std::vector<PersistentTask*>& dirty) {
+void TaskGroup::commit_dirty(std::vector<PersistentTask*>& dirty) {
+    const auto started_at = SteadyClock::now();
     const auto for_each = [&](const auto& action) {
         for (PersistentTask* task : dirty) {
             running_ = &task->run();
@@ -164,6 +184,11 @@ void TaskGroup::commit_dirty(const std::vector<PersistentTask*>& dirty) {
     }
     for_each([&](PersistentTask& task) { task.flush(arena_); });
     for_each([&](PersistentTask& task) { task.write_output(arena_); });
+    std::erase_if(dirty, [](const PersistentTask* task) { return task->is_spoiled(); });
+    if (dirty.empty()) {
+        return;
+    }
+    for_each([](PersistentTask& task) { task.release_output(); });
     Offsets written;
     if (!board_.is_transactional) {
         // A position must not be durable before the results that it stands for.
@@ -187,7 +212,14 @@ void TaskGroup::commit_dirty(const std::vector<PersistentTask*>& dirty) {
         board_.database.commit(stores);
     }
     crash_point("after-state-write");
-    for_each([](PersistentTask& task) { task.finish_commit(); });
+    const std::chrono::duration<double> took = SteadyClock::now() - started_at;
+    std::set<const QueryRun*> timed;
+    for_each([&](PersistentTask& task) {
+        if (timed.insert(&task.run()).second) {
+            task.counters().commit_seconds.observe(took.count());
+        }
+        task.finish_commit();
+    });
 }
 
 bool TaskGroup::guard(const std::function<void()>& action) {

@@ -37,8 +37,10 @@ public:
 
 private:
     bool is_memory_full() const;
-    void commit_dirty(const std::vector<PersistentTask*>& dirty);
-    std::shared_ptr<Outbox> outbox_for(QueryRun& run, size_t stage);
+    void commit_dirty(std::vector<PersistentTask*>& dirty);
+    void close_spoiled();
+    std::shared_ptr<QueryWriter> writer_for(QueryRun& run);
+    std::shared_ptr<Outbox> outbox_for(QueryRun& run, size_t stage, Writer& writer);
     /// Runs the action, and deals with its failure. False if it failed.
     bool guard(const std::function<void()>& action);
     void recover(const std::exception& error);
@@ -49,6 +51,7 @@ private:
     std::atomic<bool> has_writer_ = false;
     std::vector<std::unique_ptr<PersistentTask>> tasks_;
     std::map<const Stage*, std::weak_ptr<Outbox>> outboxes_;
+    std::map<const QueryRun*, std::weak_ptr<QueryWriter>> query_writers_;
     /// The query whose code is running, which an error is then laid to.
     QueryRun* running_ = nullptr;
     Arena arena_;

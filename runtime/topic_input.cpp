@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <list>
 
 #include "core/text.h"
 #include "core/utf8.h"
@@ -6,6 +7,7 @@
 #include "runtime/expression.h"
 #include "runtime/input.h"
 #include "runtime/input_schemas.h"
+#include "runtime/settings.h"
 
 namespace weir {
 namespace {
@@ -37,12 +39,33 @@ Value last_header(std::span<const Header> headers, std::string_view name) {
     return last;
 }
 
+/// Whether the step takes the latest timestamp that it has seen for the present.
+bool keeps_time(const plan::Step& step) {
+    const auto* group_by = std::get_if<plan::GroupBy>(&step.action);
+    return group_by != nullptr ? group_by->window.grace || group_by->window.retention
+                               : std::holds_alternative<plan::StreamJoin>(step.action);
+}
+
+bool moves_time(const plan::Step& step, const plan::Step& leaf, bool is_time_kept) {
+    if (&step == &leaf) {
+        return is_time_kept && !leaf.shape.is_table;
+    }
+    return std::ranges::any_of(step.inputs, [&](const plan::Step& input) {
+        return moves_time(input, leaf, is_time_kept || keeps_time(step));
+    });
+}
+
 class TopicInput final : public Input {
 public:
-    TopicInput(const plan::Step& step, TaskContext& task, Feeds& feeds, const InputRange& range,
-               int32_t lane)
+    TopicInput(const plan::Step& root, const plan::Step& step, TaskContext& task, Feeds& feeds,
+               const InputRange& range, int32_t lane)
         : Input(feeds, range),
           read_(std::get<plan::ReadTopic>(step.action)),
+          shape_(step.shape),
+          from_{read_.name, read_.topic.name, range.where.partition},
+          tolerance_(moves_time(root, step, false)
+                         ? task.settings().number(setting::future_tolerance)
+                         : end_of_time),
           is_table_(step.shape.is_table),
           blank_{.lane = lane},
           task_(task),
@@ -69,7 +92,30 @@ public:
         }
     }
 
+    Changes take(size_t count) override {
+        const Changes changes = Input::take(count);
+        if (flaws_.empty()) {
+            return changes;
+        }
+        size_t kept = 0;
+        for (const Change& change : changes) {
+            if (flaws_.empty() || flaws_.front().source != change.source) {
+                changes[kept++] = change;
+                continue;
+            }
+            task_.reject({flaws_.front().fault, flaws_.front().cause, change, shape_});
+            flaws_.pop_front();
+        }
+        return changes.first(kept);
+    }
+
 private:
+    struct Flaw {
+        const SourceRecord* source;
+        Fault fault;
+        std::string cause;
+    };
+
     void note_arrival() override { schemas_.note_arrival(); }
 
     size_t decode(std::span<const Record> records, Arena& arena) override {
@@ -79,23 +125,29 @@ private:
         // Few enough that a chunk stays in the processor's cache through all the operators.
         constexpr size_t chunk = 256;
         records = records.first(std::min(records.size(), chunk));
+        horizon_ = add_time(task_.clock().now(), tolerance_);
+        auto* source = arena.make_array<SourceRecord>(records.size());
         for (const Record& record : records) {
+            *source = {&from_, &record};
+            Change& change = add(blank_, record.offset);
+            change.source = source++;
+            Fault fault = Fault::KeyDecoding;
             try {
-                decode_record(record, add(blank_, record.offset), arena);
+                decode_record(record, change, fault, arena);
             } catch (const Unavailable&) {
                 drop_last();
                 return static_cast<size_t>(&record - records.data());
             } catch (const DataError& error) {
-                drop_last();
-                task_.count_bad(concat("topic ", where().topic, ", partition ",
-                                       number(where().partition), ", offset ",
-                                       number(record.offset), ": ", error.what()));
+                flaws_.push_back({change.source, fault, error.what()});
+                // Its time is unknown or wrong, and must not make it wait for another input.
+                change.timestamp = 0;
             }
         }
         return records.size();
     }
 
-    void decode_record(const Record& record, Change& change, Arena& arena) {
+    /// `fault` says what a failure would be.
+    void decode_record(const Record& record, Change& change, Fault& fault, Arena& arena) {
         change.timestamp = record.timestamp;
         change.headers = record.headers;
         if (record.key) {
@@ -104,6 +156,7 @@ private:
         if (is_table_ && change.key == nullptr) {
             throw DataError("the record has no key, and a table's row needs one");
         }
+        fault = Fault::ValueDecoding;
         auto* row = arena.make_array<Value>(read_.columns.size());
         if (record.value && value_decoder_->decode(*record.value, row, arena)) {
             change.row = row;
@@ -111,15 +164,25 @@ private:
         for (const size_t i : other_columns_) {
             row[i] = column(read_.columns[i], record, change, row, arena);
         }
+        fault = Fault::Timestamp;
         if (timestamp_) {
             change.timestamp = event_time(change, row, arena);
         }
-        if (change.timestamp < 0) {
-            throw DataError(concat("the timestamp ", change.timestamp, " is negative"));
+        if (change.timestamp < 0 || change.timestamp > horizon_) {
+            refuse_time(change.timestamp);
         }
         for (const size_t i : time_columns_) {
             row[i] = Value::bigint(change.timestamp);
         }
+    }
+
+    [[noreturn]] void refuse_time(int64_t time) const {
+        if (time < 0) {
+            throw DataError(concat("the timestamp ", time, " is negative"));
+        }
+        throw DataError(concat("the timestamp ", time, " is in the future: over ", tolerance_,
+                               " ms ahead of the clock (", setting::future_tolerance.info().name,
+                               ")"));
     }
 
     void decode_key(BytesView bytes, Change& change, Arena& arena) {
@@ -181,6 +244,13 @@ private:
     }
 
     const plan::ReadTopic& read_;
+    const plan::Shape& shape_;
+    SourceRecord::From from_;
+    /// How far a timestamp may lie ahead of the clock, and so the latest one for this chunk.
+    int64_t tolerance_;
+    int64_t horizon_ = end_of_time;
+    /// Those of the ready changes, in order.
+    std::list<Flaw> flaws_;
     bool is_table_;
     Change blank_;
     TaskContext& task_;
@@ -196,9 +266,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Input> make_topic_input(const plan::Step& step, TaskContext& task, Feeds& feeds,
-                                        const InputRange& range, int32_t lane) {
-    return std::make_unique<TopicInput>(step, task, feeds, range, lane);
+std::unique_ptr<Input> make_topic_input(const plan::Step& root, const plan::Step& step,
+                                        TaskContext& task, Feeds& feeds, const InputRange& range,
+                                        int32_t lane) {
+    return std::make_unique<TopicInput>(root, step, task, feeds, range, lane);
 }
 
 }  // namespace weir

@@ -12,13 +12,13 @@ namespace {
 
 class TopicSink final : public Operator {
 public:
-    TopicSink(const plan::WriteTopic& action, TaskContext& task, Writer& writer, Partition own,
-              const TopicLimits& limits, QueryCounters& counters)
+    TopicSink(const plan::WriteTopic& action, const plan::Shape& input, TaskContext& task,
+              Writer& writer, Partition own, const TopicLimits& limits)
         : topic_(action.topic),
+          input_(input),
           task_(task),
           keyless_{number(own) % topic_.partitions},
           limits_(limits),
-          counters_(counters),
           key_encoder_(make_encoder(topic_.key)),
           value_encoder_(make_encoder(topic_.value)),
           buffer_(writer, topic_.name, topic_.partitions) {
@@ -29,11 +29,13 @@ public:
 
     void push(Changes changes, Arena& arena) override {
         for (const Change& change : changes) {
+            Fault fault = Fault::Timestamp;
             try {
-                write(change, arena);
+                write(change, fault, arena);
                 ++written_;
             } catch (const DataError& error) {
-                task_.count_bad(concat("writing to topic ", topic_.name, ": ", error.what()));
+                task_.reject({fault, concat("writing to topic ", topic_.name, ": ", error.what()),
+                              change, input_, topic_.name});
             }
         }
     }
@@ -45,13 +47,15 @@ public:
 
     void flush(Arena& /*arena*/) override {
         buffer_.send();
-        counters_.records_out += std::exchange(written_, 0);
+        task_.counters().records_out += std::exchange(written_, 0);
     }
 
 private:
-    void write(const Change& change, Arena& arena) {
+    /// `fault` says what a failure would be.
+    void write(const Change& change, Fault& fault, Arena& arena) {
         Record record{.timestamp = timestamp_of(change, arena), .headers = change.headers};
         Partition partition = keyless_;
+        fault = Fault::KeyEncoding;
         key_.clear();
         if (change.key != nullptr &&
             key_encoder_->encode({change.key, topic_.key.columns.size()}, key_)) {
@@ -64,10 +68,15 @@ private:
             }
             record.key = key_;
         }
+        fault = Fault::ValueEncoding;
         value_.clear();
         if (change.row != nullptr &&
             value_encoder_->encode({change.row, topic_.value.columns.size()}, value_)) {
             record.value = value_;
+        }
+        fault = Fault::Refusal;
+        if (limits_.needs_key && !record.key) {
+            throw DataError("the record has no key, and a compacted topic needs one");
         }
         if (const std::string cause = misfit(record, limits_, now_); !cause.empty()) {
             throw DataError("the record " + cause);
@@ -87,10 +96,10 @@ private:
     }
 
     const plan::Topic& topic_;
+    const plan::Shape& input_;
     TaskContext& task_;
     Partition keyless_;
     TopicLimits limits_;
-    QueryCounters& counters_;
     std::unique_ptr<Encoder> key_encoder_;
     std::unique_ptr<Encoder> value_encoder_;
     std::optional<Expression> timestamp_;
@@ -104,10 +113,9 @@ private:
 }  // namespace
 
 std::unique_ptr<Operator> make_topic_sink(const plan::Step& step, TaskContext& task, Writer& writer,
-                                          Partition own, const TopicLimits& limits,
-                                          QueryCounters& counters) {
-    return std::make_unique<TopicSink>(std::get<plan::WriteTopic>(step.action), task, writer, own,
-                                       limits, counters);
+                                          Partition own, const TopicLimits& limits) {
+    return std::make_unique<TopicSink>(std::get<plan::WriteTopic>(step.action),
+                                       step.inputs.front().shape, task, writer, own, limits);
 }
 
 }  // namespace weir

@@ -79,7 +79,7 @@ TransientTask::TransientTask(std::shared_ptr<TransientRun> run, Board& board, Fe
 TransientTask::TransientTask(std::shared_ptr<TransientRun>& run, Stage stage, Board& board,
                              Feeds& feeds, std::function<void()> wake)
     : TransientStores(board.database, std::move(run)),
-      Task(run_->spec.settings, board.clock, run_->counters, count_lanes(stage)),
+      Task(run_->spec, board, run_->counters, count_lanes(stage)),
       stage_(std::move(stage)),
       wake_(std::move(wake)),
       delivery_(*stage_.output, *run_->sink, run_->counters) {
@@ -92,7 +92,9 @@ TransientTask::TransientTask(std::shared_ptr<TransientRun>& run, Stage stage, Bo
                 range.end = run_->end.at(range.where);
             }
             const auto lane = static_cast<int32_t>(partition % inputs_.lanes());
-            inputs_.add(*input, make_topic_input(*input, *this, feeds, range, lane), lane);
+            inputs_.add(*input,
+                        make_topic_input(*run_->spec.root, *input, *this, feeds, range, lane),
+                        lane);
         }
     }
     if (run_->mode == TransientMode::FinalRows && stage_.top->shape.is_table) {
@@ -112,8 +114,13 @@ bool TransientTask::advance(Arena& arena) {
         run_->finish(QueryEnd::Terminated, "");
         return true;
     }
+    if (is_blocked_) {
+        counters().backpressure_micros +=
+            (SteadyClock::now() - blocked_at_) / std::chrono::microseconds(1);
+    }
     is_blocked_ = !run_->sink->has_room(wake_);
     if (is_blocked_) {
+        blocked_at_ = SteadyClock::now();
         return false;
     }
     const bool was_finished = is_finished_;

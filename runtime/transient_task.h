@@ -87,6 +87,7 @@ private:
     Operator* output_ = nullptr;
     SteadyClock::time_point flushed_at_ = SteadyClock::now();
     bool is_blocked_ = false;
+    SteadyClock::time_point blocked_at_;
     /// The input is finished, and the caches were flushed after it.
     bool is_finished_ = false;
 };

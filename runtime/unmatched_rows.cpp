@@ -67,6 +67,7 @@ BytesView UnmatchedRows::key_of(Id id) {
 Change UnmatchedRows::padded(BytesView value, Change result, Arena& arena) const {
     ByteReader in(arena.copy(value));
     const auto side = static_cast<Side>(in.byte());
+    result.source = nullptr;
     result.timestamp = in.signed_varint();
     result.window_start = in.signed_varint();
     result.window_end = in.signed_varint();

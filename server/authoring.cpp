@@ -27,6 +27,7 @@ void check_policy(const Node& node, const Command& command) {
     }
     if (const auto* write = std::get_if<plan::WriteTopic>(&command.start->root->action)) {
         node.refuse_internal(write->topic.name);
+        node.refuse_internal(write->on_error.dead_letter_topic);
     }
     const int64_t limit = node.settings.number(setting::max_persistent_queries);
     if (!command.replaces && std::ssize(command.catalog.queries()) > limit) {
@@ -59,6 +60,23 @@ Draft draft_command(const Node& node, const Deployment& deployment,
     return draft;
 }
 
+/// It is like the sink's topic, but takes whatever a producer can send: a bad record is often
+/// large.
+void create_dead_letter_topic(Broker& broker, const plan::Step& root) {
+    const auto* write = std::get_if<plan::WriteTopic>(&root.action);
+    if (write == nullptr || write->on_error.dead_letter_topic.empty() ||
+        broker.find_topic(write->on_error.dead_letter_topic)) {
+        return;
+    }
+    TopicSpec topic{.name = write->on_error.dead_letter_topic,
+                    .partitions = write->topic.partitions,
+                    .config = {{"cleanup.policy", "delete"}, {"max.message.bytes", "68157440"}}};
+    if (const auto sink = broker.find_topic(write->topic.name)) {
+        topic.replicas = sink->replicas;
+    }
+    broker.create_topic(topic);
+}
+
 /// Fixes where the query starts before it is logged, so that it misses no row that follows.
 void prepare_query(Node& node, const Deployment& deployment, const Draft& draft,
                    CommandRecord::Query& query) {
@@ -69,6 +87,7 @@ void prepare_query(Node& node, const Deployment& deployment, const Draft& draft,
         query.start = old.start;
     }
     query.start.merge(resolve_start(node.broker, *root, draft.settings));
+    create_dead_letter_topic(node.broker, *root);
     node.engine->prepare({query.id, query.incarnation, root, draft.settings, query.start});
 }
 

@@ -14,9 +14,11 @@
 #include "server/hidden_topics.h"
 #include "server/identity.h"
 #include "server/inserted_rows.h"
+#include "server/metrics_page.h"
 #include "server/node.h"
 #include "server/peer_routes.h"
 #include "server/print_topic.h"
+#include "server/processing_log_setup.h"
 #include "server/secrets.h"
 #include "server/session.h"
 #include "server/settings.h"
@@ -68,6 +70,7 @@ public:
             if (queries_file_) {
                 deploy_queries_file(*made, *queries_file_);
             }
+            set_up_processing_log(*made);
             made->commands.start_queries();
             if (!url_.empty() && !settings_.text(setting::bootstrap_servers).empty()) {
                 made->engine->join();
@@ -145,6 +148,8 @@ public:
                 size_t& written) override {
         insert_rows(node(), *options_.record_clock, request, rows, dry_run, written);
     }
+
+    std::string metrics() override { return metrics_page(started()); }
 
     std::vector<rest::HostStatus> cluster_status() override { return describe_cluster(node()); }
 

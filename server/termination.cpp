@@ -8,6 +8,7 @@
 #include "functions/text/regex.h"
 #include "parser/parser.h"
 #include "parser/script.h"
+#include "server/processing_log_setup.h"
 
 namespace weir {
 namespace {
@@ -74,12 +75,14 @@ void erase_service(std::unique_ptr<Node> node, bool erases_topics) {
     await_solitude(*node->engine);
     clean_up_ended(*node->engine, *remaining, {});
     Broker& broker = node->broker;
+    const Settings& settings = node->settings;
     const std::string commands = command_topic(node->settings);
     const std::string slots = slot_topic(node->settings);
     node.reset();
     broker.delete_topic(commands);
     broker.delete_topic(slots);
     broker.delete_group(slots);
+    erase_processing_log(broker, settings);
 }
 
 }  // namespace weir

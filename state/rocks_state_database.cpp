@@ -94,6 +94,27 @@ struct OpenStore {
 
 using OpenStores = std::map<std::string, OpenStore>;
 
+uint64_t estimate_size(rocksdb::DB& database, const RocksFolder& folder, const Bytes& prefix) {
+    const Bytes end = prefix_end(prefix);
+    const rocksdb::Range range(prefix, end);
+    rocksdb::SizeApproximationOptions options;
+    options.include_memtables = true;
+    uint64_t estimate = 0;
+    check_rocks(
+        database.GetApproximateSizes(options, database.DefaultColumnFamily(), &range, 1, &estimate),
+        folder, "read");
+    if (estimate != 0) {
+        return estimate;
+    }
+    // RocksDB overlooks what is smaller than a block.
+    constexpr uint64_t most_bytes = 16'384;
+    RangeCursor cursor(database, folder, {}, prefix);
+    for (cursor.seek({}, {}); cursor.valid() && estimate < most_bytes; cursor.next()) {
+        estimate += cursor.key().size() + cursor.value().size();
+    }
+    return estimate;
+}
+
 class RocksSnapshot final : public StateSnapshot {
 public:
     /// The mutex guards `open`.
@@ -220,6 +241,24 @@ public:
         }
         const size_t memory = std::min(size_t{16} << 20U, memory_share(MemoryUse::Dirty) / 4);
         return make_bulk_load(std::move(database), folder_, record->prefix, memory);
+    }
+
+    uint64_t size_of(const std::string& name_prefix) override {
+        std::vector<Bytes> prefixes;
+        {
+            const std::scoped_lock lock(mutex_);
+            for (auto store = open_.lower_bound(name_prefix);
+                 store != open_.end() && store->first.starts_with(name_prefix); ++store) {
+                prefixes.push_back(store->second.prefix);
+            }
+        }
+        uint64_t bytes = 0;
+        if (const auto database = rocks_.get_if_sound()) {
+            for (const Bytes& prefix : prefixes) {
+                bytes += estimate_size(*database, folder_, prefix);
+            }
+        }
+        return bytes;
     }
 
     void commit(std::span<const StoreCommit> stores) override {

@@ -62,6 +62,8 @@ public:
     /// The store must be closed. One that does not exist is no error.
     virtual void drop_store(const std::string& name) = 0;
     virtual std::vector<std::string> store_names() = 0;
+    /// An estimate of the bytes in the open stores whose names start so.
+    virtual uint64_t size_of(const std::string& name_prefix) = 0;
 
     /// For a store that exists.
     virtual std::unique_ptr<BulkLoad> load(const std::string& name) = 0;

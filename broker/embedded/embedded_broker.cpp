@@ -39,7 +39,8 @@ public:
     }
 
     TopicLimits limits(const std::string& topic) override {
-        return {.record_bytes = existing(topic)->policy.record_bytes};
+        const TopicPolicy policy = existing(topic)->policy;
+        return {.record_bytes = policy.record_bytes, .needs_key = policy.compact};
     }
 
     Offsets start_offsets(std::span<const TopicPartition> partitions) override {

@@ -427,6 +427,9 @@ TopicLimits Producers::limits(const std::string& topic) {
                                    static_cast<int64_t>(request_bytes_));
     TopicLimits limits{.record_bytes =
                            static_cast<size_t>(std::max(bytes - framing_bytes, int64_t{1}))};
+    const auto policy = config.find("cleanup.policy");
+    limits.needs_key =
+        policy != config.end() && policy->second.find("compact") != std::string::npos;
     const auto stamped_by = config.find("message.timestamp.type");
     if (stamped_by == config.end() || stamped_by->second == "CreateTime") {
         // Before Kafka 3.6 one setting covers both directions.

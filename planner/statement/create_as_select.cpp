@@ -75,7 +75,7 @@ Command plan_statement(const ast::CreateAsSelect& create, const ast::Statement& 
             skip_existing(name, create.kind, create.or_replace, create.if_not_exists, context)) {
         return std::move(*skipped);
     }
-    const WithClause with(create.properties, common_properties(), name.span);
+    const WithClause with(create.properties, with_query_properties(common_properties()), name.span);
     SinkRows rows = plan_sink_rows(create.query, context);
     const Source& from = resolve_source(catalog, create.query.from.name);
     Source sink = define_sink(create, rows, from, with, context.settings);
@@ -103,6 +103,7 @@ Command plan_statement(const ast::CreateAsSelect& create, const ast::Statement& 
     }
 
     plan::Step root = write_rows(std::move(rows), sink, true, context.settings);
+    set_error_policy(root, with);
     if (const PersistentQuery* old = catalog.query_of(sink.name)) {
         check_replacement(*old, root, name.span);
         query.id = old->id;

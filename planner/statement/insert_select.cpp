@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "planner/query/window.h"
+#include "planner/statement/replacement.h"
 #include "planner/statement/sink.h"
 #include "planner/statement/source_schemas.h"
 #include "planner/statement/statements.h"
@@ -28,6 +29,12 @@ void check_target(const Source& target, Span span) {
     }
 }
 
+/// There is no INSERT OR REPLACE, and a query that has stopped at a bad record needs a way on.
+bool replaces_query(const WithClause& with, const PersistentQuery* old) {
+    return old != nullptr && old->kind == PersistentQuery::Kind::Insert && with.has("ON_ERROR") &&
+           std::get<plan::WriteTopic>(old->root->action).on_error.action == plan::OnError::Fail;
+}
+
 std::string query_id(const WithClause& with, const Catalog& catalog) {
     const auto given = with.text("QUERY_ID");
     if (!given) {
@@ -35,6 +42,9 @@ std::string query_id(const WithClause& with, const Catalog& catalog) {
     }
     const Span span = with.span("QUERY_ID");
     std::string id = to_upper(*given);
+    if (replaces_query(with, catalog.find_query(id))) {
+        return id;
+    }
     const bool plain =
         std::ranges::all_of(id, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
     if (!plain || id.empty() || id.size() > max_id_length) {
@@ -104,8 +114,8 @@ Command plan_statement(const ast::InsertSelect& insert, const ast::Statement& wh
     const Span span = insert.target.span;
     Source target = resolve_source(context.catalog, insert.target);
     check_target(target, span);
-    const std::string id =
-        query_id(WithClause(insert.properties, {"QUERY_ID"}, span), context.catalog);
+    const WithClause with(insert.properties, with_query_properties({"QUERY_ID"}), span);
+    const std::string id = query_id(with, context.catalog);
 
     SinkRows rows = plan_sink_rows(insert.query, context);
     if (rows.relation.is_table()) {
@@ -131,6 +141,16 @@ Command plan_statement(const ast::InsertSelect& insert, const ast::Statement& wh
     }
     register_missing_schemas(target.topic, span, context);
 
+    plan::Step root = write_rows(std::move(rows), target, false, context.settings);
+    set_error_policy(root, with);
+    if (const PersistentQuery* old = context.catalog.find_query(id)) {
+        if (old->sink != target.name) {
+            throw SqlError(
+                with.span("QUERY_ID"),
+                concat("a query with the id ", id, " already exists, and writes ", old->sink, "."));
+        }
+        check_replacement(*old, root, span);
+    }
     Command command{.id = command_id("stream", target.name, "create"), .catalog = context.catalog};
     start_query(command,
                 {.id = id,
@@ -138,7 +158,7 @@ Command plan_statement(const ast::InsertSelect& insert, const ast::Statement& wh
                  .statement = whole.text,
                  .sources = sources_of(insert.query),
                  .sink = target.name},
-                write_rows(std::move(rows), target, false, context.settings));
+                std::move(root));
     return command;
 }
 

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "planner/query/from.h"
 #include "planner/query/prune_columns.h"
+#include "planner/statement/source_definition.h"
 
 namespace weir::planning {
 namespace {
@@ -38,6 +39,25 @@ Span select_list_span(const ast::Query& query) {
     const Span first = query.select.front().span;
     const Span last = query.select.back().span;
     return {first.offset, last.offset + last.length - first.offset};
+}
+
+bool reads_topic(const plan::Step& step, const std::string& topic) {
+    const auto* read = std::get_if<plan::ReadTopic>(&step.action);
+    return read != nullptr ? read->topic.name == topic
+                           : std::ranges::any_of(step.inputs, [&](const plan::Step& input) {
+                                 return reads_topic(input, topic);
+                             });
+}
+
+plan::OnError error_action(const WithClause& with) {
+    const std::string word = to_upper(with.text("ON_ERROR").value_or("SKIP"));
+    if (word == "SKIP") {
+        return plan::OnError::Skip;
+    }
+    if (word != "FAIL" && word != "DEAD_LETTER") {
+        throw SqlError(with.span("ON_ERROR"), "ON_ERROR takes 'SKIP', 'FAIL' or 'DEAD_LETTER'.");
+    }
+    return word == "FAIL" ? plan::OnError::Fail : plan::OnError::DeadLetter;
 }
 
 }  // namespace
@@ -96,6 +116,36 @@ plan::Step write_rows(SinkRows rows, const Source& sink, bool stamps, const Sett
     relation.add(std::move(write));
     prune_columns(relation.step);
     return std::move(relation.step);
+}
+
+std::vector<std::string> with_query_properties(std::vector<std::string> names) {
+    names.insert(names.end(), {"ON_ERROR", "DEAD_LETTER_TOPIC"});
+    return names;
+}
+
+void set_error_policy(plan::Step& root, const WithClause& with) {
+    auto& write = std::get<plan::WriteTopic>(root.action);
+    write.on_error.action = error_action(with);
+    const bool needs_topic = write.on_error.action == plan::OnError::DeadLetter;
+    const std::optional<std::string> topic = with.text("DEAD_LETTER_TOPIC");
+    if (!topic) {
+        if (needs_topic) {
+            throw SqlError(with.span("ON_ERROR"),
+                           "ON_ERROR='DEAD_LETTER' needs a DEAD_LETTER_TOPIC to write to.");
+        }
+        return;
+    }
+    const Span span = with.span("DEAD_LETTER_TOPIC");
+    if (!needs_topic) {
+        throw SqlError(span, "DEAD_LETTER_TOPIC is only for ON_ERROR='DEAD_LETTER'.");
+    }
+    check_topic_name(*topic, span);
+    if (*topic == write.topic.name || reads_topic(root, *topic)) {
+        throw SqlError(
+            span, concat("the query ", *topic == write.topic.name ? "writes" : "reads", " topic '",
+                         *topic, "', so its DEAD_LETTER_TOPIC must be another."));
+    }
+    write.on_error.dead_letter_topic = *topic;
 }
 
 void start_query(Command& command, PersistentQuery query, plan::Step root) {

@@ -13,6 +13,8 @@ namespace weir::planning {
 /// The properties that both forms of CREATE take.
 std::vector<std::string> common_properties();
 
+void check_topic_name(const std::string& name, Span span);
+
 /// Refuses a name that cannot be part of a topic's.
 void check_source_name(const ast::Name& name);
 

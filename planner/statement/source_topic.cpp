@@ -95,12 +95,6 @@ bool is_unwrapped(const FormatSpec& value, const WithClause& with, bool wraps) {
     return value.columns.size() == 1 && traits.wraps && traits.unwraps && !wrap.value_or(wraps);
 }
 
-void check_topic_name(const std::string& name, Span span) {
-    if (const std::string fault = topic_name_fault(name); !fault.empty()) {
-        throw SqlError(span, fault);
-    }
-}
-
 std::map<std::string, std::string> topic_config(const Source& source, const WithClause& with) {
     const plan::Window& window = source.topic.window;
     std::string policy = "delete";
@@ -120,6 +114,12 @@ std::map<std::string, std::string> topic_config(const Source& source, const With
 }
 
 }  // namespace
+
+void check_topic_name(const std::string& name, Span span) {
+    if (const std::string fault = topic_name_fault(name); !fault.empty()) {
+        throw SqlError(span, fault);
+    }
+}
 
 std::vector<std::string> common_properties() {
     std::vector<std::string> names = {"KAFKA_TOPIC",  "PARTITIONS",      "REPLICAS",

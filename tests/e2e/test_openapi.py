@@ -76,6 +76,7 @@ CALLS = [
     Call("root", 200),
     Call("info", 200),
     Call("checkHealth", 200),
+    Call("metrics", 200),
     Call("clusterStatus", 200),
     Call("terminate", 400, {"deleteTopicList": ["("]}),
     Call("metadata", 200),
@@ -105,7 +106,7 @@ def check_body(text, media):
     if "x-line" in media:
         for line in text.splitlines():
             check_json(json.loads(line), media["x-line"])
-    else:
+    elif media["schema"] != {"type": "string"}:
         check_json(json.loads(text), media["schema"])
 
 

@@ -104,7 +104,8 @@ def test_an_undecodable_record_is_logged_with_its_place_and_skipped(weir):
     weir.sync()
 
     assert decoded(weir.read(weir.topic("COPIED"))) == [(None, ("first",)), (None, ("last",))]
-    assert f"bad record 1: topic {weir.topic('visits')}, partition 1, offset 1" in weir.log
+    place = f"source VISITS, topic {weir.topic('visits')}, partition 1, offset 1"
+    assert f"bad record 1: {place}" in weir.log
 
 
 def test_a_row_too_large_for_its_sink_stops_nothing(weir):

@@ -43,6 +43,7 @@ public:
                      const std::shared_ptr<net::Response>& /*response*/) override {}
     void terminate(const std::vector<std::string>& /*topic_patterns*/,
                    const std::function<void(const Entity&)>& /*answer*/) override {}
+    std::string metrics() override { return {}; }
     void sync() override { act(); }
     ServerInfo info() override { return {}; }
     std::vector<HealthCheck> health() override { return {{"metastore"}, {"kafka", "down"}}; }

@@ -10,6 +10,7 @@
 #include <gtest/gtest.h>
 
 #include "runtime/join_sides.h"
+#include "runtime/query_counters.h"
 
 namespace weir {
 namespace {
@@ -56,7 +57,8 @@ public:
     const Settings& settings() const override { return settings_; }
     const Clock& clock() const override { return system_clock(); }
     void count_late(int64_t rows) override { ADD_FAILURE() << rows << " late"; }
-    void count_bad(std::string_view cause) override { ADD_FAILURE() << cause; }
+    QueryCounters& counters() override { return counters_; }
+    void reject(const BadRow& bad) override { ADD_FAILURE() << bad.cause; }
 
     size_t stored() const {
         size_t count = 0;
@@ -70,6 +72,7 @@ private:
     std::map<std::string, MapStore> stores_;
     std::map<std::string, Bytes> notes_;
     Settings settings_;
+    QueryCounters counters_{"JOIN"};
 };
 
 /// Keeps copies of the changes that it gets.
