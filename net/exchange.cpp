@@ -146,7 +146,7 @@ void Exchange::dispatch() {
     };
     if (handling_ == Handling::Quick) {
         job();
-    } else {
+    } else if (!context_.handler->handle_at_once(*request_, response_)) {
         submit(std::move(job));
     }
 }

@@ -32,6 +32,13 @@ public:
     /// for a WebSocket, on which each piece is a message.
     virtual void handle(const Request& request, const std::shared_ptr<Response>& response) = 0;
 
+    /// The network's thread offers it each blocking request first. True if it has answered, which
+    /// it does only where that takes no waiting and little work.
+    virtual bool handle_at_once(const Request& /*request*/,
+                                const std::shared_ptr<Response>& /*response*/) {
+        return false;
+    }
+
     /// Takes the place of `handle` for a duplex request. It must not block, or keep `head`.
     virtual BodyReader open_duplex(const Request& head,
                                    const std::shared_ptr<Response>& response) = 0;

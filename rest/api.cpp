@@ -104,6 +104,26 @@ public:
         }
     }
 
+    bool handle_at_once(const net::Request& request,
+                        const std::shared_ptr<net::Response>& response) override {
+        constexpr size_t longest_lookup = 2048;
+        const Route* route = find_route(request);
+        if (route == nullptr || request.body.size() > longest_lookup ||
+            (route->answer != &Api::query && route->answer != &Api::query_stream)) {
+            return false;
+        }
+        try {
+            const RowFormat format =
+                route->answer == &Api::query ? RowFormat::Elements : accepted_format(request);
+            return service_->query_at_once(
+                read_sql_request(request.body), [&](const QueryHeader& header) {
+                    return std::make_shared<QuerySink>(header, format, response, patience_);
+                });
+        } catch (const Error&) {
+            return false;  // `handle` words the refusal.
+        }
+    }
+
     net::BodyReader open_duplex(const net::Request& head,
                                 const std::shared_ptr<net::Response>& response) override {
         const bool as_array = head.header("Accept").starts_with(json_type);

@@ -155,6 +155,11 @@ public:
     /// row. The sink must then be finished, on this thread or, after the return, on another;
     /// or else this call throws, which before a pull query's first row is still a clean refusal.
     virtual void query(const SqlRequest& request, const OpenSink& open) = 0;
+    /// As `query`, for a key lookup that it can finish without waiting. It returns false
+    /// for any other request, with nothing done.
+    virtual bool query_at_once(const SqlRequest& /*request*/, const OpenSink& /*open*/) {
+        return false;
+    }
 
     /// Inserts JSON objects, in one commit, into the source whose name is the request's `sql`. A
     /// bad row is a DataError, and those before it are written first. `written` counts the durable,

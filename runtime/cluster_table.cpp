@@ -14,15 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::vector<Partition> all_partitions(const Query& query) {
-    std::vector<Partition> partitions;
-    partitions.reserve(query.stages().back().partitions);
-    for (int32_t i = 0; i < query.stages().back().partitions; ++i) {
-        partitions.push_back(Partition{i});
-    }
-    return partitions;
-}
-
 std::shared_ptr<QueryRun> find_run(const Board& board, const std::string& id) {
     const auto found = board.queries.find(id);
     if (found == board.queries.end()) {
@@ -62,8 +53,9 @@ public:
 private:
     void look_up(std::vector<Bytes> keys, const std::vector<Partition>& all) {
         std::map<Partition, std::vector<Bytes>> by_partition;
+        UsualPartition placement(run_->query);
         for (Bytes& key : keys) {
-            by_partition[usual_partition(run_->query, key)].push_back(std::move(key));
+            by_partition[placement.of(key)].push_back(std::move(key));
         }
         std::vector<Partition> usual;
         usual.reserve(by_partition.size());

@@ -5,6 +5,7 @@
 
 #include "core/log.h"
 #include "core/memory_budget.h"
+#include "runtime/key_lookup.h"
 #include "runtime/placement.h"
 #include "runtime/pull.h"
 #include "runtime/query_metrics.h"
@@ -167,6 +168,11 @@ public:
 
     void pull(const plan::Step& root, const Settings& settings, RowSink& sink) override {
         answer_pull_query(board_, root, settings, sink);
+    }
+
+    std::unique_ptr<KeyLookup> key_lookup(std::string query_id,
+                                          std::vector<plan::Origin> columns) override {
+        return make_key_lookup(board_, std::move(query_id), std::move(columns));
     }
 
     std::optional<QueryStatus> status(const std::string& id) override {

@@ -16,6 +16,7 @@
 namespace weir {
 
 class MetricsPage;
+class KeyLookup;
 class Peers;
 class StateDatabase;
 
@@ -118,6 +119,9 @@ public:
     /// the sink has no room. Rows that other servers hold are fetched from them. Throws Unavailable
     /// if a part of the table stays out of reach. Otherwise it finishes the sink.
     virtual void pull(const plan::Step& root, const Settings& settings, RowSink& sink) = 0;
+    /// For the table that a query keeps. The engine outlives it.
+    virtual std::unique_ptr<KeyLookup> key_lookup(std::string query_id,
+                                                  std::vector<plan::Origin> columns) = 0;
 
     /// Of a persistent query, or of a transient one that has not ended.
     virtual std::optional<QueryStatus> status(const std::string& id) = 0;

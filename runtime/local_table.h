@@ -1,13 +1,13 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "formats/format.h"
 #include "runtime/board.h"
-#include "runtime/table_reader.h"
+#include "runtime/table_scan.h"
 
 // Reads the partitions of a table that this server holds.
 namespace weir {
@@ -19,9 +19,6 @@ struct TableRequest {
     std::vector<Partition> partitions;
 };
 
-/// Gets changes whose rows have the request's columns, and nothing else. False ends the read.
-using RowsVisitor = std::function<bool(Changes rows, Arena& arena)>;
-
 /// The keys of a request that none of its partitions has. None if the visitor ended the read.
 using MissingKeys = std::optional<std::vector<Bytes>>;
 
@@ -31,6 +28,9 @@ struct TableView {
     std::vector<std::shared_ptr<const Checkpoint>> checkpoints;
     std::unique_ptr<StateSnapshot> snapshot;
 };
+
+/// Of the query's table.
+std::vector<Partition> all_partitions(const Query& query);
 
 /// The task that keeps a partition of the query's table.
 TaskId table_task(const Query& query, Partition partition);
@@ -47,8 +47,22 @@ std::string explain_unreadable(const Board& board, const QueryRun& run,
 MissingKeys read_table(const Query& query, const TableView& view, const TableRequest& request,
                        const RowsVisitor& visit);
 
-/// Where Java's partitioner puts the key, which is as `put_key` wrote it. Whoever wrote the source
-/// topic may have had another partitioner, so a key that is not there may be in any other.
-Partition usual_partition(const Query& query, BytesView key);
+/// Where Java's partitioner puts a table's keys. Whoever wrote the source topic may
+/// have had another partitioner, so a key that is not there may be in any other.
+class UsualPartition {
+public:
+    explicit UsualPartition(const Query& query);
+
+    /// The key is as `put_key` wrote it.
+    Partition of(BytesView key);
+
+private:
+    int32_t partitions_;
+    size_t width_ = 0;
+    /// Null if no partition is likelier than the first.
+    std::unique_ptr<Encoder> encoder_;
+    Arena arena_;
+    Bytes serialized_;
+};
 
 }  // namespace weir

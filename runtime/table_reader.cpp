@@ -6,13 +6,8 @@
 
 namespace weir {
 
-TableReader::TableReader(const plan::Step& step, TaskContext& context, StateSnapshot& snapshot,
-                         const KeyBounds& bounds, Arena& arena, Visitor visit)
-    : shape_(step.shape),
-      snapshot_(snapshot),
-      bounds_(bounds),
-      arena_(arena),
-      visit_(std::move(visit)) {
+TableReader::TableReader(const plan::Step& step, TaskContext& context, Arena& arena, Visitor visit)
+    : shape_(step.shape), arena_(arena), visit_(std::move(visit)) {
     if (const auto* aggregate = std::get_if<plan::Aggregate>(&step.action)) {
         store_ = aggregate->store;
         layout_.emplace(step, context);
@@ -21,8 +16,11 @@ TableReader::TableReader(const plan::Step& step, TaskContext& context, StateSnap
     }
 }
 
-bool TableReader::read(const std::string& local_store, BytesView note,
-                       std::optional<BytesView> key) {
+bool TableReader::read(StateSnapshot& snapshot, const std::string& local_store, BytesView note,
+                       const KeyBounds& bounds, std::optional<BytesView> key) {
+    snapshot_ = &snapshot;
+    bounds_ = &bounds;
+    goes_on_ = true;
     if (layout_ && layout_->is_windowed()) {
         read_windows(local_store, AggregateTimes::load(note), key);
     } else {
@@ -40,10 +38,10 @@ bool TableReader::emit(BytesView key, BytesView value) {
 void TableReader::read_rows(const std::string& local_store, std::optional<BytesView> key) {
     const auto visit = [&](BytesView found, BytesView value) { return emit(found, value); };
     if (!key) {
-        snapshot_.scan(local_store, bounds_.lowest, bounds_.past_highest, visit);
+        snapshot_->scan(local_store, bounds_->lowest, bounds_->past_highest, visit);
     } else if (shape_.window != plan::WindowKind::None) {
-        snapshot_.scan(local_store, *key, prefix_end(*key), visit);
-    } else if (const auto value = snapshot_.get(local_store, *key)) {
+        snapshot_->scan(local_store, *key, prefix_end(*key), visit);
+    } else if (const auto value = snapshot_->get(local_store, *key)) {
         emit(*key, *value);
     }
 }
@@ -54,8 +52,8 @@ plan::TimeRange TableReader::wanted_times(const AggregateTimes& times) const {
     const auto narrow = [&](int64_t from, int64_t to) {
         wanted = {std::max(wanted.from, from), std::min(wanted.to, to)};
     };
-    const plan::TimeRange& start = bounds_.window_start;
-    const plan::TimeRange& end = bounds_.window_end;
+    const plan::TimeRange& start = bounds_->window_start;
+    const plan::TimeRange& end = bounds_->window_end;
     if (layout_->is_session()) {
         narrow(std::max(start.from, end.from), end.to);
     } else {
@@ -70,14 +68,14 @@ void TableReader::read_windows(const std::string& local_store, const AggregateTi
                                std::optional<BytesView> key) {
     const plan::TimeRange wanted = wanted_times(times);
     const AggregateLayout::Scan scan = [&](BytesView from, BytesView to, const auto& visit) {
-        snapshot_.scan(local_store, from, to, visit);
+        snapshot_->scan(local_store, from, to, visit);
     };
     if (key) {
         layout_->scan_key(scan, *key, wanted,
                           [&](BytesView group, BytesView value) { return emit(group, value); });
         return;
     }
-    layout_->scan_segments(scan, bounds_.lowest, bounds_.past_highest, wanted,
+    layout_->scan_segments(scan, bounds_->lowest, bounds_->past_highest, wanted,
                            [&](BytesView group, BytesView value) {
                                const int64_t time = layout_->time_of(group);
                                return time < wanted.from || time > wanted.to || emit(group, value);

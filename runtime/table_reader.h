@@ -27,15 +27,15 @@ public:
     /// Gets each row, which lives in the arena, and returns false to stop.
     using Visitor = std::function<bool(const Change& change)>;
 
-    TableReader(const plan::Step& step, TaskContext& context, StateSnapshot& snapshot,
-                const KeyBounds& bounds, Arena& arena, Visitor visit);
+    TableReader(const plan::Step& step, TaskContext& context, Arena& arena, Visitor visit);
 
     /// The name of the step's store, and of its note.
     const std::string& store() const { return store_; }
 
     /// Reads one partition's store, given its task's note: one key, or with none all within the
     /// bounds. False if the visitor stopped it.
-    bool read(const std::string& local_store, BytesView note, std::optional<BytesView> key);
+    bool read(StateSnapshot& snapshot, const std::string& local_store, BytesView note,
+              const KeyBounds& bounds, std::optional<BytesView> key);
 
 private:
     void read_rows(const std::string& local_store, std::optional<BytesView> key);
@@ -47,10 +47,11 @@ private:
     const plan::Shape& shape_;
     std::string store_;
     std::optional<AggregateLayout> layout_;
-    StateSnapshot& snapshot_;
-    const KeyBounds& bounds_;
     Arena& arena_;
     Visitor visit_;
+    // Of the read in hand.
+    StateSnapshot* snapshot_ = nullptr;
+    const KeyBounds* bounds_ = nullptr;
     bool goes_on_ = true;
 };
 

@@ -11,6 +11,7 @@
 #include "runtime/engine.h"
 #include "server/command_log.h"
 #include "server/peer_link.h"
+#include "server/prepared_lookups.h"
 #include "server/query_monitor.h"
 #include "server/topic_writer.h"
 #include "server/transient_queries.h"
@@ -38,6 +39,7 @@ struct Node {
     std::unique_ptr<Engine> engine;
     CommandLog commands;
     TransientQueries transients;
+    PreparedLookups lookups{*engine};
     QueryMonitor monitor;
     /// Held from planning a command to the end of its effects.
     std::mutex authoring;

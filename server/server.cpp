@@ -138,9 +138,23 @@ public:
         }
         const PreparedStatement& only = prepared.statements.front();
         try {
-            run_query(only, open);
+            run_query(request, only, open);
         } catch (const Error&) {
             blame_statement(request.sql, only.origin, only.statement.text);
+        }
+    }
+
+    bool query_at_once(const rest::SqlRequest& request, const rest::OpenSink& open) override {
+        try {
+            Node& own = node();
+            if (request.after_command && !own.commands.await(*request.after_command, {})) {
+                return false;
+            }
+            return own.lookups.answer(request, own.commands.current(), [&](const auto& columns) {
+                return own.transients.open_pull(columns, open);
+            });
+        } catch (const Error&) {
+            return false;  // `query` meets the same fault, and reports it.
         }
     }
 
@@ -290,7 +304,8 @@ private:
         }
     }
 
-    void run_query(const PreparedStatement& prepared, const rest::OpenSink& open) {
+    void run_query(const rest::SqlRequest& request, const PreparedStatement& prepared,
+                   const rest::OpenSink& open) {
         if (const auto* print = prepared.statement.as<ast::Print>()) {
             print_topic(node(), *print, options_.follows, open);
             return;
@@ -300,7 +315,10 @@ private:
             throw SqlError(prepared.statement.span,
                            "this route runs SELECT and PRINT. Send other statements to /ksql.");
         }
-        const TransientQuery query = plan_query(*select, {catalog(), prepared.session->settings});
+        const auto deployment = node().commands.current();
+        const TransientQuery query =
+            plan_query(*select, {deployment->catalog, prepared.session->settings});
+        node().lookups.learn(request, *select, query, deployment);
         node().transients.run(query, prepared,
                               options_.follows ? TransientMode::Follow : TransientMode::CatchUp,
                               open);

@@ -50,8 +50,7 @@ std::vector<size_t> key_columns(const TransientQuery& query) {
 void TransientQueries::run(const TransientQuery& query, const PreparedStatement& prepared,
                            TransientMode push_mode, const rest::OpenSink& open) {
     if (query.kind == Kind::PullTable) {
-        const auto sink =
-            open({concat("query_", ++pulls_), rest::QueryKind::TablePull, result_columns(query)});
+        const auto sink = open_pull(result_columns(query), open);
         engine_.pull(*query.root, prepared.session->settings, *sink);
         return;
     }
@@ -80,6 +79,11 @@ void TransientQueries::run(const TransientQuery& query, const PreparedStatement&
     }
     running_[to_upper(id)] = {id, prepared.statement.text, query, prepared.session->overrides};
     forget_ended();
+}
+
+std::shared_ptr<RowSink> TransientQueries::open_pull(const std::vector<rest::Column>& columns,
+                                                     const rest::OpenSink& open) {
+    return open({concat("query_", ++pulls_), rest::QueryKind::TablePull, columns});
 }
 
 void TransientQueries::check_push_limit() {

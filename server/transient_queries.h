@@ -32,6 +32,10 @@ public:
     void run(const TransientQuery& query, const PreparedStatement& prepared,
              TransientMode push_mode, const rest::OpenSink& open);
 
+    /// Opens the sink of a pull query on a table.
+    std::shared_ptr<RowSink> open_pull(const std::vector<rest::Column>& columns,
+                                       const rest::OpenSink& open);
+
     /// The push queries that have not ended.
     std::vector<Running> push_queries();
     /// Of all that the engine runs, and of some that have ended.

@@ -6,6 +6,7 @@
 
 #include "core/bytes.h"
 #include "state/rocks.h"
+#include "state/state_database.h"
 
 namespace weir {
 
@@ -60,7 +61,13 @@ private:
 /// Reads one whole key into `value`. False if it is not there.
 inline bool read_rocks(rocksdb::DB& database, const RocksFolder& folder,
                        const rocksdb::ReadOptions& options, BytesView key, Bytes& value) {
+    value.clear();
     const rocksdb::Status status = database.Get(options, key, &value);
+    // Where a file is not open, older versions of RocksDB succeed with no value.
+    if (options.read_tier == rocksdb::kBlockCacheTier &&
+        (status.IsIncomplete() || (status.ok() && value.empty()))) {
+        throw NotInMemory();
+    }
     if (status.IsNotFound()) {
         return false;
     }

@@ -128,6 +128,8 @@ public:
         options_.snapshot = snapshot_.snapshot();
     }
 
+    void keep_to_memory() override { options_.read_tier = rocksdb::kBlockCacheTier; }
+
     std::optional<BytesView> get(const std::string& store, BytesView key) override {
         const Bytes prefix = prefix_of(store);
         if (prefix.empty() ||

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -38,10 +39,17 @@ struct StoreCommit {
     Bytes stamp;
 };
 
+/// A read that was to keep to memory needs the disk.
+class NotInMemory : public std::exception {};
+
 /// Committed state at one instant. One thread uses it at a time.
 class StateSnapshot {
 public:
     virtual ~StateSnapshot() = default;
+
+    /// From now on `get` throws NotInMemory rather than wait for the disk, and `scan` is not
+    /// called.
+    virtual void keep_to_memory() = 0;
 
     /// The view is valid until the next call. A store that does not exist is empty.
     virtual std::optional<BytesView> get(const std::string& store, BytesView key) = 0;

@@ -96,6 +96,23 @@ protected:
     std::unique_ptr<StateDatabase> database;
 };
 
+TEST_F(State, ASnapshotThatKeepsToMemoryNeverGuesses) {
+    auto store = database->open_store("totals");
+    // It puts the next key into a block that opening the store does not read.
+    store->put("pears", Bytes(10'000, 'p'));
+    store->put("plums", "4");
+    commit(*store);
+    store.reset();
+    reopen();
+    store = database->open_store("totals");
+
+    const auto snapshot = database->snapshot();
+    snapshot->keep_to_memory();
+    EXPECT_THROW(snapshot->get("totals", "plums"), NotInMemory);
+    EXPECT_EQ(database->snapshot()->get("totals", "plums"), "4");
+    EXPECT_EQ(snapshot->get("totals", "plums"), "4");
+}
+
 TEST_F(State, OnlyCommittedWritesOutliveAStore) {
     auto store = database->open_store("totals");
     store->put("apples", "1");
