@@ -213,6 +213,7 @@ public:
     std::unique_ptr<StateSnapshot> snapshot() override { return inner_.snapshot(); }
     std::unique_ptr<BulkLoad> load(const std::string& name) override { return inner_.load(name); }
     bool has_failed() const override { return inner_.has_failed(); }
+    uint64_t size_of(const std::string& prefix) override { return inner_.size_of(prefix); }
 
     std::unique_ptr<CachedStore> open_store(const std::string& name) override {
         std::unique_ptr<CachedStore> store;
