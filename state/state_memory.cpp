@@ -12,6 +12,8 @@ namespace {
 constexpr size_t first_bytes = size_t{32} << 20U;
 /// Files are compressed, and what is cached is not.
 constexpr size_t bytes_for_each_on_disk = 4;
+/// Counts and sums compress far better than that.
+constexpr size_t bytes_for_each_key = 128;
 
 }  // namespace
 
@@ -23,7 +25,9 @@ StateMemory::StateMemory(size_t most_bytes)
 void StateMemory::fit(rocksdb::DB& database) {
     uint64_t on_disk = 0;
     database.GetIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &on_disk);
-    const size_t wanted = on_disk * bytes_for_each_on_disk;
+    uint64_t keys = 0;
+    database.GetIntProperty(rocksdb::DB::Properties::kEstimateNumKeys, &keys);
+    const size_t wanted = std::max(on_disk * bytes_for_each_on_disk, keys * bytes_for_each_key);
     const std::scoped_lock lock(mutex_);
     // In large steps, since RocksDB writes a file for each change of its options.
     if (bytes_ == most_bytes_ || wanted < bytes_ / 2 * 3) {

@@ -64,10 +64,11 @@ def test_each_literal_goes_to_its_key_column(weir):
         "b = 2 AND a = 1": [(1,)],
         "b = 5000000000 AND a = 1": [(1,)],
         "b = 1 AND a = 4294967298": [],
-        "b = '1' AND a = '2'": [(2,)],
         "b = 1 AND a = 2 AND n = 2": [(2,)],
         "b = 1 AND a = 2 AND n = 1": [],
     }.items():
         assert look_up(weir, "SELECT n FROM pairs", condition) == rows, condition
+    with pytest.raises(Rejected, match="cannot compare"):
+        weir.query("SELECT n FROM pairs WHERE b = '1' AND a = '2';")
     for limit, rows in ((1, [(2,)]), (0, []), (0, [])):
         assert weir.rows(f"SELECT n FROM pairs WHERE a = 2 AND b = 1 LIMIT {limit};") == rows
