@@ -21,7 +21,10 @@ from workload import PULLS, SINKS, Rows, Traffic, create_queries
 
 def read(service: Service, topic: str) -> list[RawRecord]:
     server = service.nodes[0].server
-    return service.eventually(f"the topic {topic}", lambda: [server.read(topic)])[0]
+    records = service.eventually(f"the topic {topic}", lambda: [server.read(topic)])[0]
+    # Beside the logs, for whoever looks into a failure.
+    (server.folder.parent / f"{topic}.txt").write_text("".join(f"{r}\n" for r in records))
+    return records
 
 
 def pull(service: Service, node: Node, table: str) -> Rows:
