@@ -56,6 +56,9 @@ rocksdb::BlockBasedTableOptions table_options(std::shared_ptr<rocksdb::Cache> ca
     table.cache_index_and_filter_blocks = true;
     table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
     table.partition_filters = true;
+    // Every read asks each of the few newest files.
+    table.metadata_cache_options.partition_pinning = rocksdb::PinningTier::kFlushedAndSimilar;
+    table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
     return table;
 }
 
