@@ -7,12 +7,11 @@
 #include <tuple>
 #include <utility>
 
+#include "cli/load/csv_header.h"
 #include "cli/load/csv_records.h"
-#include "cli/load/moments.h"
 #include "cli/load/names.h"
 #include "cli/load/numbers.h"
 #include "core/text.h"
-#include "core/value_text.h"
 
 namespace weir::cli::load {
 namespace {
@@ -20,13 +19,6 @@ namespace {
 constexpr size_t sample_records = 200;
 /// On a tie the earlier wins: a comma is the likeliest to be part of the data.
 constexpr std::string_view usual_delimiters = "\t;,|";
-
-struct SampleRecord {
-    size_t line = 0;
-    std::vector<std::string> fields;
-    size_t filled = 0;
-    bool follows_gap = false;
-};
 
 /// The file as one delimiter cuts it.
 struct Reading {
@@ -40,8 +32,21 @@ struct Reading {
     int64_t regularity = 0;
 };
 
+/// Delimiters at the end of the line are a spreadsheet's padding, and do not count.
+bool is_spaced(std::string_view line, char delimiter) {
+    line = line.substr(0, line.find_last_not_of(delimiter) + 1);
+    size_t at = line.find(delimiter);
+    const bool has_delimiter = at != std::string_view::npos;
+    while (at != std::string_view::npos && line[at + 1] == ' ') {
+        at = line.find(delimiter, at + 1);
+    }
+    return has_delimiter && at == std::string_view::npos && !line.starts_with('"');
+}
+
 std::vector<SampleRecord> cut(std::string_view sample, char delimiter, size_t from_line,
                               const Options& options) {
+    std::string_view rest = sample;
+    size_t rest_line = 1;
     CsvRecords input([&] { return std::exchange(sample, {}); }, delimiter, !options.no_quotes);
     input.skip_to(from_line);
     std::vector<SampleRecord> records;
@@ -55,12 +60,16 @@ std::vector<SampleRecord> cut(std::string_view sample, char delimiter, size_t fr
             records.push_back({.line = input.line()});
             continue;
         }
+        for (; rest_line < input.line(); ++rest_line) {
+            rest.remove_prefix(rest.find('\n') + 1);
+        }
         const auto fields = input.fields();
         const auto empty = std::ranges::count(fields, std::string_view());
         records.push_back({input.line(),
                            {fields.begin(), fields.end()},
                            fields.size() - static_cast<size_t>(empty),
-                           input.follows_gap()});
+                           input.follows_gap(),
+                           is_spaced(rest.substr(0, rest.find('\n')), delimiter)});
     }
     return records;
 }
@@ -75,21 +84,6 @@ size_t usual_width(std::span<const SampleRecord> records) {
         }
     }
     return best.second;
-}
-
-/// Years may head columns, beside a name.
-const std::string* first_value(std::span<const std::string> header) {
-    const auto is_value = [](const std::string& field) {
-        Number number;
-        return read_number(field, '.', number) || read_number(field, ',', number) ||
-               read_moment(field);
-    };
-    const bool has_name = !std::ranges::all_of(header, is_value);
-    const auto found = std::ranges::find_if(header, [&](const std::string& field) {
-        const int64_t year = parse_integer(field).value_or(0);
-        return is_value(field) && !(has_name && year >= 1900 && year <= 2100);
-    });
-    return found == header.end() ? nullptr : &*found;
 }
 
 /// A name for each column, and then a row with a number or a date.
@@ -151,9 +145,13 @@ Reading read_with(std::string_view sample, char delimiter, size_t from_line, con
 }
 
 /// A delimiter that is not in the header, or that only the last line has, is none.
-bool is_plausible(const Reading& reading) {
+bool is_plausible(const Reading& reading, const Options& options) {
     if (reading.records.empty()) {
         return false;
+    }
+    // --columns stands in for a header that lacks names.
+    if (options.columns.size() > 1 && options.columns.size() == usual_width(reading.records)) {
+        return true;
     }
     const std::vector<std::string>& header = reading.records[reading.header].fields;
     // Nor is the comma of a lone column of 1,5 and 2,5, whose header would pass for a title.
@@ -169,8 +167,9 @@ Reading best_reading(std::string_view sample, size_t from_line, const Options& o
     std::optional<Reading> best;
     for (const char delimiter : usual_delimiters) {
         Reading reading = read_with(sample, delimiter, from_line, options, known);
-        if (is_plausible(reading) && (!best || std::pair(reading.matches, reading.regularity) >
-                                                   std::pair(best->matches, best->regularity))) {
+        if (is_plausible(reading, options) &&
+            (!best || std::pair(reading.matches, reading.regularity) >
+                          std::pair(best->matches, best->regularity))) {
             best = std::move(reading);
         }
     }
@@ -238,8 +237,8 @@ CsvLayout find_layout(std::string_view sample, const Options& options, std::span
     if (!delimiter && options.format == FileFormat::Tsv) {
         delimiter = '\t';
     }
-    const Reading reading = delimiter ? read_with(sample, *delimiter, from_line, options, known)
-                                      : best_reading(sample, from_line, options, known);
+    Reading reading = delimiter ? read_with(sample, *delimiter, from_line, options, known)
+                                : best_reading(sample, from_line, options, known);
     CsvLayout layout{reading.delimiter, from_line, options.columns};
     if (reading.records.empty()) {
         if (options.header_line) {
@@ -250,6 +249,9 @@ CsvLayout find_layout(std::string_view sample, const Options& options, std::span
     if (options.no_header) {
         layout.names = options.columns.empty() ? default_names(reading, known) : options.columns;
         return layout;
+    }
+    if (!options.header_line && reading.matches == 0) {
+        reading.header = settle_header(reading.records, reading.header);
     }
     check_header(reading, options);
     const SampleRecord& header = reading.records[reading.header];

@@ -169,6 +169,96 @@ def test_what_is_ambiguous_is_refused_with_the_option(shop, columns, data, line,
     assert shop.rows(name)[0] == first
 
 
+STAFF = "name,role\nann,dev\nbob,ops\n"
+SALES = "item,qty\ntea,3\njam,4\n"
+
+
+@pytest.mark.parametrize(
+    ("title", "table"),
+    [
+        ("Staff list, Berlin office\n\n", STAFF),
+        ("Staff list, Berlin office\r\n", STAFF),
+        ("Staff list, Berlin office\n\n", STAFF.replace(",", ";")),
+        ("Sales report, March 2025\n", SALES),
+        ("Sales report, March 2025\n", SALES.replace(",", ", ")),
+        ("Sales report, March 2025\nBerlin office, first floor\n", SALES),
+        ("Acme\nSales, 2025-03-04\n", SALES),
+        ("Shop,North\n\n", SALES),
+        ("Staff, Berlin\n", STAFF),
+        ("Exported Tuesday, March 4, 2025\n", "a,b,c\nann,x,y\nbob,u,v\n"),
+        ("Exported Tuesday, March 4, 2025\n", SALES),
+        ("My list\n", "name\nann\nbob\n"),
+        ("My list\n\n", "name\nann\nbob\n"),
+        ("My list\n", "weight\n1\n2\n"),
+        ("Report,,\n", "name,a,b\nann,x,y\nbob,u,v\n"),
+        ("Stock,,\n", "a,b,c\nx,1,2\ny,3,4\n"),
+        ("People,,\n", "land,2023,2024\nx,1,2\ny,3,4\n"),
+    ],
+)
+def test_a_title_is_left_out_with_a_note(shop, title, table):
+    clean, titled = shop.source(), shop.source()
+    load(shop.weir, clean, table)
+    _, notes = load(shop.weir, titled, title + table)
+    assert f"the header is on line {len(title.splitlines()) + 1}," in notes
+    assert shop.columns(titled) == shop.columns(clean)
+    assert shop.rows(titled) == shop.rows(clean)
+    assert len(shop.rows(titled)) == 2
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        STAFF,
+        STAFF.replace("\n", "\n\n"),
+        "name,role\n\nann,dev\nbob,ops",
+        "Home town,Best fruit\n\nUlm,apple\nBonn,pear",
+        "Town, Fruit\nUlm,apple\nBonn,pear",
+        "First name, Last name\n\nAnn,Lee\nBob,Ray",
+        "Home town, Best fruit\nUlm, apple\nBonn, pear",
+        "Home town, Best fruit\nUlm,apple\nBonn,apple",
+        "Full name\n\nAnn Lee\nBob Ray",
+        "Best fruit\napple\npear",
+        "Name,Score\nAnn,absent\nBob,3",
+        "Town,Zip\nLondon,SW1A\nBonn,53111",
+        "Town,Rain\nUlm,N/A\nBonn,3",
+        "field,kind\nname,date\nid,number",
+    ],
+)
+def test_a_header_is_not_taken_for_a_title(shop, data):
+    name = shop.source()
+    assert "the header is on" not in load(shop.weir, name, data)[1]
+    assert len(shop.rows(name)) == 2
+
+
+@pytest.mark.parametrize(
+    ("data", "rival", "flags", "rows"),
+    [
+        ("name,,\nann,x,y\nbob,u,v\ncy,w,z", 2, "--header-line 1 --columns name,a,b", 3),
+        ("name,,\n\nann,x,y\nbob,u,v", 3, "--header-line 1 --columns name,a,b", 2),
+        ("name,,\nann,1,2\nbob,3,4", 2, "--header-line 1 --columns name,a,b", 2),
+        ("name\nann,x,y\nbob,u,v", 2, "--header-line 1 --columns name,a,b", 2),
+        (",a,b\n\nann,x,y\nbob,u,v", 3, "--header-line 1 --columns name,a,b", 2),
+        ("Fruit,,\na,b,c\nx,y,z", 2, "--header-line 2", 1),
+        ("Acme Ltd, Berlin office\n\ntown,fruit\nUlm,apple", 3, "--header-line 3", 1),
+        ("Shop,North\nfruit,weight\napple,3", 2, "--header-line 2", 1),
+        ("Shop,North\nOwner,Ann\n\n" + SALES, 4, "--header-line 4", 2),
+        ("fruit,,\napple,x,y\npear,1,2", 2, "--header-line 1 --columns fruit,a,b", 2),
+        ("Staff, Berlin\n\nwho,job\nann,dev", 3, "--header-line 3", 1),
+        ("Sales report,March 2025\n\nwho,job\nann,dev", 3, "--header-line 3", 1),
+        ("Shopping\nitem\ntea", 2, "--header-line 2", 1),
+        ("Guest list\n\nAnn\nBob", 3, "--header-line 1", 2),
+    ],
+)
+def test_a_header_in_doubt_is_refused_with_both_lines(shop, data, rival, flags, rows):
+    name = shop.source()
+    _, error = load(shop.weir, name, data, "--skip-bad-rows", status=1)
+    assert error.startswith("standard input: line 1: ")
+    assert "--header-line 1 " in error
+    assert f"--header-line {rival}." in error
+    load(shop.weir, name, data, *flags.split())
+    assert len(shop.rows(name)) == rows
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
