@@ -120,7 +120,8 @@ public:
         for (; fields.has_next(); ++count) {
             fields.next(arena);
         }
-        if (count != columns_.size()) {
+        // An empty line is how a lone NULL is written.
+        if (std::max<size_t>(count, 1) != columns_.size()) {
             throw DataError(concat("expected ", columns_.size(), " fields separated by '",
                                    delimiter_, "', and found ", count));
         }

@@ -6,6 +6,15 @@ CREATE STREAM lines AS SELECT * FROM raw_notes;
 INSERT INTO notes (shop, till, note, total) VALUES ('north', 2, 'say "hi"; pay', 4.5);
 ASSERT VALUES lines (k, line) VALUES ('north/2', '"say ""hi""; pay";4.50');
 
+--@test: DELIMITED reads back the NULL of a lone column
+CREATE TABLE nicknames (id INT PRIMARY KEY, nickname STRING)
+  WITH (KAFKA_TOPIC='nicknames', VALUE_FORMAT='DELIMITED', PARTITIONS=1);
+CREATE TABLE known AS SELECT id, nickname IS NOT NULL AS has_one FROM nicknames;
+INSERT INTO nicknames VALUES (1, 'Bo');
+INSERT INTO nicknames VALUES (1, NULL);
+ASSERT VALUES known (id, has_one) VALUES (1, TRUE);
+ASSERT VALUES known (id, has_one) VALUES (1, FALSE);
+
 --@test: JSON is coerced, and a record that does not fit is skipped
 CREATE STREAM raw_parcels (line STRING) WITH (KAFKA_TOPIC='parcels', FORMAT='KAFKA', PARTITIONS=1);
 CREATE STREAM parcels (grams INT, label STRING, fragile BOOLEAN) WITH (KAFKA_TOPIC='parcels', VALUE_FORMAT='JSON');
