@@ -4,6 +4,7 @@
 #include <charconv>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -121,7 +122,7 @@ void SlotPlan::hand_over(Id receiver, int64_t count, std::vector<std::pair<Id, i
         }
     }
     // Far apart, since a query's partitions are in neighbouring slots.
-    for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
+    for (size_t i = 0; std::cmp_less(i, count); ++i) {
         size_t slot = i * slots_.size() / static_cast<size_t>(count);
         while (!take(slots_[slot])) {
             slot = (slot + 1) % slots_.size();

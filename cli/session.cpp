@@ -242,7 +242,8 @@ void Session::run_script(std::istream& input) {
         run_at(statement.line, [&] { run_statement(statement.sql); });
     };
     for (std::string line; !exited_ && std::getline(input, line);) {
-        line = plain_text(line + '\n');
+        line += '\n';
+        line = plain_text(line);
         line.resize(std::min(line.find('\n'), line.size()));
         bool was_command = false;
         if (buffer.empty()) {

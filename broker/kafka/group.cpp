@@ -77,7 +77,9 @@ public:
         }
         thread_ = std::jthread([this](const std::stop_token& stop) {
             while (!stop.stop_requested()) {
-                serve(unplanned_ ? retry_ms : std::min<int>(longest_poll_ms, session_.count() / 8));
+                serve(unplanned_ ? retry_ms
+                                 : static_cast<int>(
+                                       std::min<int64_t>(longest_poll_ms, session_.count() / 8)));
                 plan();
                 renew();
             }

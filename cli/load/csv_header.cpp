@@ -207,7 +207,7 @@ bool is_short_title(const SampleRecord& line, Table table) {
 const std::string* first_value(std::span<const std::string> header) {
     const bool has_name = !std::ranges::all_of(header, is_value);
     const auto found = std::ranges::find_if(header, [&](const std::string& field) {
-        return is_value(field) && !(has_name && is_year(field));
+        return is_value(field) && (!has_name || !is_year(field));
     });
     return found == header.end() ? nullptr : &*found;
 }

@@ -103,7 +103,7 @@ size_t place_by_shape(std::span<const SampleRecord> records, size_t width) {
         const SampleRecord& record = records[i];
         const bool has_lead = !record.fields.empty() && !record.fields.front().empty();
         const bool is_comment = has_lead && record.fields.front().starts_with("# ");
-        if (record.filled >= columns && !(is_comment && record.fields.size() != width)) {
+        if (record.filled >= columns && (!is_comment || record.fields.size() == width)) {
             break;
         }
         const bool is_sparse = has_lead && (record.filled == 1 || 2 * record.filled < columns);

@@ -153,7 +153,10 @@ public:
 
 private:
     void append(std::string& out, const Cell& cell, Arena& arena) {
-        if (is_null(cell, *options_)) {
+        const bool is_nested =
+            cell.kind == (type_.is(TypeId::Array) ? Cell::Kind::Array : Cell::Kind::Object);
+        if (is_null(cell, *options_) ||
+            (!scalar_ && !is_nested && is_null_word(trim_blanks(cell.text)))) {
             out += "null";
         } else if (scalar_) {
             try {
@@ -163,11 +166,8 @@ private:
             } catch (const Ambiguity& error) {
                 throw Ambiguity(about(cell, error.what()));
             }
-        } else if (cell.kind ==
-                   (type_.is(TypeId::Array) ? Cell::Kind::Array : Cell::Kind::Object)) {
+        } else if (is_nested) {
             append_nested(out, cell, arena);
-        } else if (is_null_word(trim_blanks(cell.text))) {
-            out += "null";
         } else if (cell.kind == Cell::Kind::Text) {
             append(out, embedded_json(cell, arena), arena);
         } else {

@@ -12,7 +12,7 @@ constexpr size_t batch_rows = 50'000;
 using Head = std::array<uint64_t, 2>;
 
 std::string_view bytes_of(const uint64_t* numbers, size_t count) {
-    return {static_cast<const char*>(static_cast<const void*>(numbers)), count * sizeof(uint64_t)};
+    return {reinterpret_cast<const char*>(numbers), count * sizeof(uint64_t)};
 }
 
 }  // namespace

@@ -244,11 +244,10 @@ private:
         for (const auto& property : member_of(schema, "properties").items()) {
             const Json& index = member_of(property.value(), "connect.index");
             const auto is_it = [&](const Json& name) { return name == property.key(); };
-            members.emplace(
-                index.is_number_integer() ? index.get<int64_t>() : std::ssize(members),
-                Member{.name = property.key(),
-                       .shape = unfold(property.value(), document),
-                       .is_required = std::any_of(required.begin(), required.end(), is_it)});
+            members.emplace(index.is_number_integer() ? index.get<int64_t>() : std::ssize(members),
+                            Member{.name = property.key(),
+                                   .shape = unfold(property.value(), document),
+                                   .is_required = std::ranges::any_of(required, is_it)});
         }
         Shape shape{.kind = Kind::Object};
         shape.members.reserve(members.size());

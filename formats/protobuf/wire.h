@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "core/bytes.h"
 
@@ -62,8 +63,7 @@ T load(const char* position) {
                                                      Payload& payload) {
     payload.number = static_cast<uint8_t>(*position);
     payload.data = payload.number < 0x80U ? position + 1 : read_varint(position, payload.number);
-    if (payload.data > end || payload.number > static_cast<uint64_t>(end - payload.data))
-        [[unlikely]] {
+    if (payload.data > end || std::cmp_greater(payload.number, end - payload.data)) [[unlikely]] {
         malformed("a field is longer than its message");
     }
     return payload.data + payload.number;

@@ -21,8 +21,7 @@ inline void require(bool holds, std::string_view property) {
 
 }  // namespace weir
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.
 extern "C" [[gnu::used]] inline int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-    weir::fuzz({static_cast<const char*>(static_cast<const void*>(data)), size});
+    weir::fuzz({reinterpret_cast<const char*>(data), size});
     return 0;
 }
