@@ -77,9 +77,8 @@ private:
     void write_back(Group& group, std::span<const Header> headers, Arena& arena) {
         Change change = layout_.describe(group.key, arena);
         const BytesView value = layout_.stored_value(group.timestamp, group.states());
-        if (!task_.has_room(group.key.size() + value.size(), change, layout_.shape())) {
-            return;
-        }
+        // One too large for its changelog fails the query: to skip it would lose all its cached
+        // rows.
         store(group.key, value, !group.is_stored);
         if (layout_.is_windowed()) {
             count_rows(change.window_end, group.rows);

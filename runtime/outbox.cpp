@@ -120,7 +120,8 @@ private:
             // It may fit with only the place of its source record.
             record.resize(start);
             exchange::put_change(record, change, shape_, plan::OnError::Fail);
-            if (!task_->has_room(record.size() - start, change, shape_)) {
+            // Rows that came combined cannot be set aside as one, so their write fails the query.
+            if (change.combined <= 1 && !task_->has_room(record.size() - start, change, shape_)) {
                 record.resize(start);
             }
         }

@@ -46,12 +46,12 @@ bool keeps_time(const plan::Step& step) {
                                : std::holds_alternative<plan::StreamJoin>(step.action);
 }
 
-bool moves_time(const plan::Step& step, const plan::Step& leaf, bool is_time_kept) {
-    if (&step == &leaf) {
+bool moves_time(const plan::Step& top, const plan::Step& leaf, bool is_time_kept) {
+    if (&top == &leaf) {
         return is_time_kept && !leaf.shape.is_table;
     }
-    return std::ranges::any_of(step.inputs, [&](const plan::Step& input) {
-        return moves_time(input, leaf, is_time_kept || keeps_time(step));
+    return std::ranges::any_of(top.inputs, [&](const plan::Step& input) {
+        return moves_time(input, leaf, is_time_kept || keeps_time(top));
     });
 }
 
