@@ -18,7 +18,7 @@ PersistentTask::PersistentTask(std::unique_ptr<RestoredTask> restored, Board& bo
                                Writer& writer, std::shared_ptr<QueryWriter> results,
                                std::shared_ptr<Outbox> outbox)
     : RestoredTaskOwner{std::move(restored)},
-      Task(run().query.spec(), board, run().counters, 1),
+      Task(restored_->lease->run().query.spec(), board, restored_->lease->run().counters, 1),
       board_(board),
       query_(run().query),
       id_(restored_->lease->id()),

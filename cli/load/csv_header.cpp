@@ -107,16 +107,18 @@ bool has_run_of_years(const SampleRecord& record) {
 /// The first record has a value, or a field that comes again in its column.
 bool starts_with_row(Table table) {
     const std::vector<std::string>& first = table.front().fields;
-    return first_value(first) != nullptr ||
-           std::ranges::any_of(table.subspan(1), [&](const SampleRecord& row) {
-               for (size_t i = 0; i < std::min(first.size(), row.fields.size()); ++i) {
-                   if (!first[i].empty() && first[i] == row.fields[i] && !is_year(first[i])) {
-                       // All alike is a header that is repeated.
-                       return first.size() == 1 || first != row.fields;
-                   }
-               }
-               return false;
-           });
+    if (first_value(first) != nullptr) {
+        return true;
+    }
+    return std::ranges::any_of(table.subspan(1), [&](const SampleRecord& row) {
+        for (size_t i = 0; i < std::min(first.size(), row.fields.size()); ++i) {
+            if (!first[i].empty() && first[i] == row.fields[i] && !is_year(first[i])) {
+                // All alike is a header that is repeated.
+                return first.size() == 1 || first != row.fields;
+            }
+        }
+        return false;
+    });
 }
 
 /// Some column has text in the first record, and mostly numbers, dates or booleans below it.

@@ -98,9 +98,11 @@ protected:
 
 TEST_F(State, ASnapshotThatKeepsToMemoryNeverGuesses) {
     auto store = database->open_store("totals");
-    // It puts the next key into a block that opening the store does not read.
+    // Opening a store reads its ends, so the large values give the key a block in between.
     store->put("pears", Bytes(10'000, 'p'));
     store->put("plums", "4");
+    store->put("quinces", Bytes(10'000, 'q'));
+    store->put("rowans", "5");
     commit(*store);
     store.reset();
     reopen();
