@@ -78,7 +78,7 @@ TEST(Deployment, NeverGivesAQueryAnotherId) {
 TEST(RecordPrinter, NarrowsItsGuessAndSaysWhenItChanges) {
     Bytes windowed = "k";
     put_big_endian(windowed, 5000);
-    RecordPrinter printer;
+    RecordPrinter printer(nullptr);
     std::vector<std::string> lines;
     printer.print({windowed, "{\"a\":\n1}", 1}, Partition{2}, lines);
     printer.print({std::nullopt, "\x1B[m", -1}, Partition{0}, lines);
