@@ -99,10 +99,10 @@ protected:
 TEST_F(State, ASnapshotThatKeepsToMemoryNeverGuesses) {
     auto store = database->open_store("totals");
     // Opening a store reads its ends, so the large values give the key a block in between.
-    store->put("pears", Bytes(10'000, 'p'));
+    for (const char* key : {"apples", "limes", "pears", "quinces", "rowans", "sloes"}) {
+        store->put(key, Bytes(10'000, 'x'));
+    }
     store->put("plums", "4");
-    store->put("quinces", Bytes(10'000, 'q'));
-    store->put("rowans", "5");
     commit(*store);
     store.reset();
     reopen();
