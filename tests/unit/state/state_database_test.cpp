@@ -107,12 +107,14 @@ TEST_F(State, ASnapshotThatKeepsToMemoryNeverGuesses) {
     store.reset();
     reopen();
     store = database->open_store("totals");
+    store->put("figs", "5");
+    commit(*store);
 
     const auto snapshot = database->snapshot();
     snapshot->keep_to_memory();
     EXPECT_THROW(snapshot->get("totals", "plums"), NotInMemory);
     EXPECT_EQ(database->snapshot()->get("totals", "plums"), "4");
-    EXPECT_EQ(snapshot->get("totals", "plums"), "4");
+    EXPECT_EQ(snapshot->get("totals", "figs"), "5");
 }
 
 TEST_F(State, OnlyCommittedWritesOutliveAStore) {
