@@ -115,7 +115,7 @@ void Session::run_statement(const std::string& sql) {
     }
     const std::string verb = to_upper(Lexer(sql).next().text);
     tell(options_.before_statement, sql, options_.variables);
-    if (verb == "SELECT" || verb == "PRINT") {
+    if (verb == "SELECT" || verb == "WITH" || verb == "(" || verb == "PRINT") {
         run_query(sql, verb == "PRINT");
     } else if (verb == "SET" || verb == "UNSET" || verb == "DEFINE" || verb == "UNDEFINE" ||
                verb == "RUN") {

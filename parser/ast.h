@@ -7,304 +7,11 @@
 #include <variant>
 #include <vector>
 
-#include "core/error.h"
-#include "core/type.h"
+#include "parser/ast_query.h"
 
 // What the user wrote, as plain data. The parser checks the grammar only: whether names exist, and
 // whether clauses and properties make sense together, is for the planner to say.
 namespace weir::ast {
-
-/// An identifier: in upper case if it was bare, and as written if it was quoted.
-struct Name {
-    std::string text;
-    Span span;
-};
-
-// Types
-
-struct TypeField;
-
-struct TypeName {
-    /// Null when `custom` names the type.
-    TypeId id = TypeId::Null;
-    /// A name that is not built in, so one from CREATE TYPE or a mistake.
-    std::string custom;
-    /// Of a DECIMAL, whose precision is at least 1 and at least its scale.
-    int precision = 0;
-    int scale = 0;
-    /// An array's element, a map's key and value (all unnamed), or a struct's fields.
-    std::vector<TypeField> children;
-    Span span;
-};
-
-struct TypeField {
-    Name name;
-    TypeName type;
-};
-
-// Expressions
-
-struct Expr;
-/// Null only where a member says so. Parentheses leave no node.
-using ExprPtr = std::shared_ptr<const Expr>;
-
-enum class LiteralKind : uint8_t {
-    Null,
-    Boolean,
-    Integer,  ///< a whole number that fits 32 bits
-    Bigint,   ///< any other whole number
-    Decimal,  ///< with a point and no exponent, or DECIMAL '1.5'
-    Double,   ///< with an exponent
-    String,
-};
-
-/// A minus sign directly before a number is part of the literal.
-struct Literal {
-    LiteralKind kind = LiteralKind::Null;
-    /// A string's content, a number as written ("-1.50", ".5", "1."), "true", "false" or "null".
-    std::string text;
-    /// Of an Integer, a Bigint or a Boolean (0 or 1).
-    int64_t whole = 0;
-    /// Of a Double, and always finite.
-    double real = 0;
-};
-
-/// `name` or `source.name`. Inside a lambda, a bare name may be one of its parameters.
-struct Column {
-    std::optional<Name> source;
-    Name name;
-};
-
-enum class UnaryOp : uint8_t { Plus, Minus, Not };
-
-struct Unary {
-    UnaryOp op = UnaryOp::Plus;
-    ExprPtr operand;
-};
-
-enum class BinaryOp : uint8_t {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Modulo,
-    Concat,  ///< ||
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    IsDistinctFrom,
-    IsNotDistinctFrom,
-    And,
-    Or,
-};
-
-struct Binary {
-    BinaryOp op = BinaryOp::Add;
-    ExprPtr left;
-    ExprPtr right;
-};
-
-struct IsNull {
-    ExprPtr operand;
-    bool negated = false;
-};
-
-struct Between {
-    ExprPtr operand;
-    ExprPtr low;
-    ExprPtr high;
-    bool negated = false;
-};
-
-struct InList {
-    ExprPtr operand;
-    std::vector<ExprPtr> items;
-    bool negated = false;
-};
-
-struct Like {
-    ExprPtr operand;
-    ExprPtr pattern;
-    /// One character.
-    std::optional<std::string> escape;
-    bool negated = false;
-};
-
-struct When {
-    ExprPtr condition;
-    ExprPtr result;
-};
-
-struct Case {
-    /// Null for a searched CASE. Otherwise each `condition` is a value to compare it with.
-    ExprPtr operand;
-    std::vector<When> whens;
-    /// Null without ELSE.
-    ExprPtr otherwise;
-};
-
-struct Cast {
-    ExprPtr operand;
-    TypeName type;
-};
-
-struct Call {
-    /// Always in upper case.
-    Name name;
-    /// None for COUNT(*).
-    std::vector<ExprPtr> arguments;
-    bool star = false;
-    bool distinct = false;
-};
-
-/// Stands only as an argument of a call.
-struct Lambda {
-    std::vector<Name> parameters;
-    ExprPtr body;
-};
-
-/// The first argument of TIMESTAMPADD(HOURS, 1, t) and its five relatives. Anywhere else, DAY and
-/// the like are column names.
-struct IntervalUnit {
-    /// As written, in upper case: "HOUR" or "HOURS".
-    std::string name;
-    int64_t millis = 0;
-};
-
-/// base[index]
-struct Subscript {
-    ExprPtr base;
-    ExprPtr index;
-};
-
-/// base->field
-struct Dereference {
-    ExprPtr base;
-    Name field;
-};
-
-struct ArrayConstructor {
-    std::vector<ExprPtr> items;
-};
-
-struct MapEntry {
-    ExprPtr key;
-    ExprPtr value;
-};
-
-struct MapConstructor {
-    std::vector<MapEntry> entries;
-};
-
-struct StructEntry {
-    Name name;
-    ExprPtr value;
-};
-
-struct StructConstructor {
-    std::vector<StructEntry> fields;
-};
-
-/// No tree is deeper than this, so code may recurse over one. Long chains of AND and of OR are
-/// built as balanced trees, in their written order.
-inline constexpr int max_depth = 400;
-
-struct Expr {
-    using Node = std::variant<Literal, Column, Unary, Binary, IsNull, Between, InList, Like, Case,
-                              Cast, Call, Lambda, IntervalUnit, Subscript, Dereference,
-                              ArrayConstructor, MapConstructor, StructConstructor>;
-
-    Node node;
-    Span span;
-
-    /// The node, if it is a T.
-    template <typename T>
-    const T* as() const {
-        return std::get_if<T>(&node);
-    }
-};
-
-// Queries
-
-struct Duration {
-    int64_t millis = 0;
-    Span span;
-};
-
-struct SelectItem {
-    enum class Kind : uint8_t {
-        Expression,  ///< `expr`, perhaps with an `alias`
-        AllColumns,  ///< * or `source`.*
-        AllFields,   ///< `expr`->*
-    };
-
-    Kind kind = Kind::Expression;
-    ExprPtr expr;
-    std::optional<Name> alias;
-    std::optional<Name> source;
-    Span span;
-};
-
-struct Relation {
-    Name name;
-    std::optional<Name> alias;
-};
-
-enum class JoinKind : uint8_t { Inner, Left, Right, Full };
-
-/// WITHIN size, or WITHIN (before, after).
-struct Within {
-    Duration before;
-    Duration after;
-    std::optional<Duration> grace;
-    Span span;
-};
-
-struct Join {
-    JoinKind kind = JoinKind::Inner;
-    Relation right;
-    std::optional<Within> within;
-    ExprPtr condition;
-    Span span;
-};
-
-enum class WindowKind : uint8_t { Tumbling, Hopping, Session };
-
-struct Window {
-    WindowKind kind = WindowKind::Tumbling;
-    /// A session's gap.
-    Duration size;
-    /// Of a hopping window.
-    std::optional<Duration> advance;
-    std::optional<Duration> retention;
-    std::optional<Duration> grace;
-    Span span;
-};
-
-enum class Emit : uint8_t { Unspecified, Changes, Final };
-
-struct Query {
-    std::vector<SelectItem> select;
-    Relation from;
-    std::vector<Join> joins;
-    std::optional<Window> window;
-    /// Null without the clause.
-    ExprPtr where;
-    std::vector<ExprPtr> group_by;
-    std::vector<ExprPtr> partition_by;
-    /// Null without the clause.
-    ExprPtr having;
-    Emit emit = Emit::Unspecified;
-    Span emit_span;
-    std::optional<int64_t> limit;
-    Span limit_span;
-    Span span;
-};
-
-// Statements
 
 enum class SourceKind : uint8_t { Stream, Table };
 
@@ -361,11 +68,17 @@ struct InsertValues {
     std::vector<ExprPtr> values;
 };
 
+struct DeleteRows {
+    Name target;
+    ExprPtr where;
+};
+
 struct DropSource {
     SourceKind kind = SourceKind::Stream;
     Name name;
     bool if_exists = false;
     bool delete_topic = false;
+    bool cascade = false;
 };
 
 struct AlterSource {
@@ -383,6 +96,44 @@ struct CreateType {
 struct DropType {
     Name name;
     bool if_exists = false;
+};
+
+enum class RoutineKind : uint8_t { Function, Aggregate, Processor };
+
+/// One entry of a processor's STATE clause.
+struct StateVariable {
+    enum class Kind : uint8_t { Value, List, Map };
+
+    Name name;
+    Kind kind = Kind::Value;
+    /// Of a MAP.
+    std::optional<TypeName> key;
+    TypeName value;
+    std::optional<Duration> ttl;
+    Span span;
+};
+
+/// CREATE FUNCTION, AGGREGATE or PROCESSOR, in Lua. No name stands twice in one of its lists.
+struct CreateRoutine {
+    RoutineKind kind = RoutineKind::Function;
+    /// In upper case, but for a processor's quoted name.
+    Name name;
+    bool or_replace = false;
+    bool if_not_exists = false;
+    std::vector<TypeField> parameters;
+    /// A processor's is a STRUCT of its columns.
+    TypeName returns;
+    std::vector<StateVariable> state;
+    std::string body;
+    /// Within its quotes.
+    Span body_span;
+};
+
+struct DropRoutine {
+    RoutineKind kind = RoutineKind::Function;
+    Name name;
+    bool if_exists = false;
+    bool cascade = false;
 };
 
 struct CreateConnector {
@@ -417,6 +168,7 @@ struct Show {
         AllTopics,
         Queries,
         Functions,
+        Processors,
         Properties,
         Types,
         Variables,
@@ -431,7 +183,7 @@ struct Show {
 };
 
 struct Describe {
-    enum class What : uint8_t { Source, Function, Connector };
+    enum class What : uint8_t { Source, Function, Connector, Processor };
 
     What what = What::Source;
     Name name;
@@ -507,12 +259,21 @@ struct AssertSource {
     CreateSource expected;
 };
 
+/// In SQL tests: ADVANCE CLOCK or ADVANCE WATERMARK [OF source], BY a duration or TO milliseconds.
+struct AdvanceTime {
+    bool is_clock = false;
+    std::optional<Name> source;
+    bool is_relative = false;
+    int64_t millis = 0;
+};
+
 struct Statement {
-    using Node = std::variant<Query, CreateSource, CreateAsSelect, InsertSelect, InsertValues,
-                              DropSource, AlterSource, CreateType, DropType, CreateConnector,
-                              DropConnector, ControlQuery, Show, Describe, Explain, SetProperty,
-                              AlterSystem, DefineVariable, Print, RunScript, AssertTopic,
-                              AssertSchema, AssertValues, AssertSource>;
+    using Node =
+        std::variant<Query, CreateSource, CreateAsSelect, InsertSelect, InsertValues, DropSource,
+                     AlterSource, CreateType, DropType, CreateConnector, DropConnector,
+                     ControlQuery, Show, Describe, Explain, SetProperty, AlterSystem,
+                     DefineVariable, Print, RunScript, AssertTopic, AssertSchema, AssertValues,
+                     AssertSource, DeleteRows, CreateRoutine, DropRoutine, AdvanceTime>;
 
     Node node;
     /// From the first word to the semicolon.

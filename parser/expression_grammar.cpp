@@ -209,6 +209,9 @@ private:
         if (auto constant = literal(tokens_)) {
             return std::move(*constant);
         }
+        if (const auto millis = interval(tokens_)) {
+            return ast::Interval{*millis};
+        }
         if (tokens_.accept("CASE")) {
             return case_rest();
         }
@@ -230,7 +233,7 @@ private:
         if (tokens_.at("SELECT")) {
             throw SqlError(tokens_.peek().span,
                            "a query cannot stand inside an expression. Make "
-                           "it a stream or a table, and join that.");
+                           "it a subquery in FROM, and join that.");
         }
         return column_or_call();
     }
@@ -238,7 +241,14 @@ private:
     ast::Expr::Node column_or_call() {
         ast::Name name = tokens_.name("an expression");
         if (tokens_.accept("(")) {
-            return call_rest({to_upper(name.text), name.span});
+            ast::Call call = call_rest({to_upper(name.text), name.span});
+            if (tokens_.accept_all({"FILTER", "("})) {
+                tokens_.expect("WHERE");
+                call.filter = disjunction();
+                tokens_.expect(")");
+            }
+            call.over = over(tokens_, [&] { return disjunction(); });
+            return call;
         }
         if (!tokens_.accept(".")) {
             return ast::Column{.name = std::move(name)};

@@ -36,6 +36,11 @@ void visit_operands(Node& node, const Visit& visit) {
         std::ranges::for_each(node.items, visit);
     } else if constexpr (is_one_of<Node, Call>) {
         std::ranges::for_each(node.arguments, visit);
+        visit(node.filter);
+        if (node.over) {
+            std::ranges::for_each(node.over->partition_by, visit);
+            std::ranges::for_each(node.over->order_by, [&](auto& item) { visit(item.expr); });
+        }
     } else if constexpr (is_one_of<Node, Case>) {
         std::ranges::for_each(node.whens, [&](auto& when) { visit(when.condition, when.result); });
         visit(node.otherwise);
@@ -64,6 +69,19 @@ std::string listed(const std::vector<Item>& items, const Print& print) {
 
 std::string_view not_if(bool negated) {
     return negated ? " NOT" : "";
+}
+
+std::string interval_sql(int64_t millis) {
+    return concat("INTERVAL '", millis, "' MILLISECOND");
+}
+
+std::string frame_sql(const Frame& frame) {
+    const bool is_rows = frame.unit == Frame::Unit::Rows;
+    std::string back = "UNBOUNDED";
+    if (frame.preceding) {
+        back = is_rows ? std::to_string(*frame.preceding) : interval_sql(*frame.preceding);
+    }
+    return concat(is_rows ? "ROWS " : "RANGE ", back, " PRECEDING");
 }
 
 class Printer {
@@ -128,7 +146,9 @@ public:
 
     std::string operator()(const Call& node) const {
         return concat(name_to_sql(node.name.text), "(", node.distinct ? "DISTINCT " : "",
-                      node.star ? "*" : sql(node.arguments), ")");
+                      node.star ? "*" : sql(node.arguments), ")",
+                      node.filter ? concat(" FILTER (WHERE ", sql(node.filter), ")") : "",
+                      node.over ? concat(" OVER (", sql(*node.over), ")") : "");
     }
 
     std::string operator()(const Lambda& node) const {
@@ -137,6 +157,8 @@ public:
     }
 
     std::string operator()(const IntervalUnit& node) const { return node.name; }
+
+    std::string operator()(const Interval& node) const { return interval_sql(node.millis); }
 
     std::string operator()(const Subscript& node) const {
         return concat(sql(node.base), "[", sql(node.index), "]");
@@ -169,6 +191,30 @@ private:
 
     std::string sql(const std::vector<ExprPtr>& exprs) const {
         return listed(exprs, [&](const ExprPtr& expr) { return sql(expr); });
+    }
+
+    std::string sql(const OrderItem& item) const {
+        std::string out = concat(sql(item.expr), item.descending ? " DESC" : "");
+        if (item.nulls_first.has_value()) {
+            out += *item.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+        }
+        return out;
+    }
+
+    std::string sql(const Over& over) const {
+        std::vector<std::string> clauses;
+        if (!over.partition_by.empty()) {
+            clauses.push_back("PARTITION BY " + sql(over.partition_by));
+        }
+        if (!over.order_by.empty()) {
+            clauses.push_back("ORDER BY " + listed(over.order_by, [&](const OrderItem& item) {
+                                  return sql(item);
+                              }));
+        }
+        if (over.frame) {
+            clauses.push_back(frame_sql(*over.frame));
+        }
+        return join(clauses, " ");
     }
 
     const ColumnPrinter& print_column_;

@@ -113,6 +113,9 @@ TokenKind Lexer::scan() {
         position_ += length;
         return TokenKind::Variable;
     }
+    if (const std::string_view mark = code_mark(text_.substr(position_)); !mark.empty()) {
+        return scan_code(mark);
+    }
     return scan_symbol();
 }
 
@@ -127,6 +130,12 @@ TokenKind Lexer::scan_quoted(TokenKind kind) {
         position_ = close + 1;
     }
     return kind;
+}
+
+TokenKind Lexer::scan_code(std::string_view mark) {
+    const size_t close = text_.find(mark, position_ + mark.size());
+    position_ = close == std::string_view::npos ? text_.size() : close + mark.size();
+    return close == std::string_view::npos ? TokenKind::Unclosed : TokenKind::Code;
 }
 
 TokenKind Lexer::scan_number() {
@@ -178,6 +187,17 @@ std::string unquote(std::string_view quoted) {
     return content;
 }
 
+std::string_view code_mark(std::string_view text) {
+    if (!text.starts_with('$')) {
+        return {};
+    }
+    size_t end = 1;
+    while (end < text.size() && continues_word(text[end])) {
+        ++end;
+    }
+    return text.substr(0, end < text.size() && text[end] == '$' ? end + 1 : 0);
+}
+
 std::string quote(std::string_view text, char mark) {
     std::string quoted(1, mark);
     for (const char c : text) {
@@ -190,6 +210,9 @@ std::string describe_mistake(const Token& token) {
     const char first = token.text.front();
     if (token.kind == TokenKind::Variable) {
         return concat("the variable ", token.text, " is not defined. Give it a value with DEFINE");
+    }
+    if (token.kind == TokenKind::Unclosed && first == '$') {
+        return concat("this code has no closing ", code_mark(token.text));
     }
     if (token.kind == TokenKind::Unclosed) {
         return first == '/' ? "this comment has no closing */"

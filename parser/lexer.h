@@ -12,6 +12,7 @@ enum class TokenKind : uint8_t {
     Word,        ///< a keyword or a bare name
     QuotedName,  ///< between backticks or double quotes
     String,
+    Code,  ///< between $$ and $$, or $tag$ and $tag$
     Integer,
     Decimal,
     Double,
@@ -45,6 +46,7 @@ private:
     void skip_blanks();
     TokenKind scan();
     TokenKind scan_quoted(TokenKind kind);
+    TokenKind scan_code(std::string_view mark);
     TokenKind scan_number();
     TokenKind scan_symbol();
 
@@ -54,7 +56,9 @@ private:
 
 /// The content of a String or a QuotedName.
 std::string unquote(std::string_view quoted);
-/// The reverse: `text` between two `mark`s, with each one inside it doubled.
+/// The $$ or $tag$ that `text` starts with, or nothing.
+std::string_view code_mark(std::string_view text);
+/// The reverse of `unquote`: `text` between two `mark`s, with each one inside it doubled.
 std::string quote(std::string_view text, char mark);
 
 /// What is wrong with a Variable, Unclosed or Invalid token.

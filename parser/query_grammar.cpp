@@ -1,11 +1,27 @@
+#include <set>
+
+#include "core/text.h"
 #include "parser/grammar.h"
 
 namespace weir::grammar {
 namespace {
 
-/// These words are not reserved, but after a source they start a clause.
-bool at_clause(const TokenStream& tokens) {
-    return tokens.at("EMIT") || tokens.at("BY", 1);
+bool at_union(const TokenStream& tokens) {
+    return tokens.at("UNION") && (tokens.at("ALL", 1) || tokens.at("DISTINCT", 1) ||
+                                  tokens.at("SELECT", 1) || tokens.at("(", 1));
+}
+
+bool at_emit(const TokenStream& tokens, size_t ahead) {
+    return tokens.at("EMIT", ahead) &&
+           (tokens.at("CHANGES", ahead + 1) || tokens.at("FINAL", ahead + 1) ||
+            tokens.at("ON", ahead + 1));
+}
+
+bool at_qualify(const TokenStream& tokens) {
+    const bool name_follows = tokens.at_name(1) && !at_emit(tokens, 1) && !tokens.at("BY", 2);
+    return tokens.at("QUALIFY") &&
+           (name_follows || tokens.at(TokenKind::Integer, 1) || tokens.at("(", 1) ||
+            tokens.at("NOT", 1) || tokens.at("CASE", 1) || tokens.at("CAST", 1));
 }
 
 ast::SelectItem select_item(TokenStream& tokens) {
@@ -22,131 +38,12 @@ ast::SelectItem select_item(TokenStream& tokens) {
         item.expr = expression(tokens);
         if (tokens.accept_all({"->", "*"})) {
             item.kind = Kind::AllFields;
-        } else if (tokens.accept("AS") || tokens.at_name()) {
+        } else if (tokens.accept("AS") || (tokens.at_name() && !at_clause(tokens))) {
             item.alias = tokens.name("the column's new name");
         }
     }
     item.span = tokens.since(start);
     return item;
-}
-
-ast::Relation relation(TokenStream& tokens) {
-    if (tokens.at("(")) {
-        throw SqlError(tokens.peek().span,
-                       "FROM and JOIN take the name of a stream or table. Give "
-                       "a query its own CREATE ... AS SELECT.");
-    }
-    ast::Relation result{.name = tokens.name("a stream or table")};
-    if (tokens.accept("AS") || (tokens.at_name() && !at_clause(tokens))) {
-        result.alias = tokens.name("an alias");
-    }
-    return result;
-}
-
-std::optional<ast::JoinKind> join_kind(TokenStream& tokens) {
-    ast::JoinKind kind = ast::JoinKind::Inner;
-    if (tokens.accept("LEFT")) {
-        kind = ast::JoinKind::Left;
-    } else if (tokens.accept("RIGHT")) {
-        kind = ast::JoinKind::Right;
-    } else if (tokens.accept("FULL")) {
-        kind = ast::JoinKind::Full;
-    } else if (!tokens.accept("INNER") && !tokens.at("JOIN")) {
-        return std::nullopt;
-    }
-    if (kind != ast::JoinKind::Inner) {
-        tokens.accept("OUTER");
-    }
-    tokens.expect("JOIN");
-    return kind;
-}
-
-std::optional<ast::Within> within(TokenStream& tokens) {
-    const Span start = tokens.peek().span;
-    if (!tokens.accept("WITHIN")) {
-        return std::nullopt;
-    }
-    ast::Within result;
-    if (tokens.accept("(")) {
-        result.before = tokens.duration();
-        tokens.expect(",");
-        result.after = tokens.duration();
-        tokens.expect(")");
-    } else {
-        result.before = result.after = tokens.duration();
-    }
-    if (tokens.accept("GRACE")) {
-        tokens.expect("PERIOD");
-        result.grace = tokens.duration();
-    }
-    result.span = tokens.since(start);
-    return result;
-}
-
-std::vector<ast::Join> joins(TokenStream& tokens) {
-    std::vector<ast::Join> result;
-    Span start = tokens.peek().span;
-    while (const auto kind = join_kind(tokens)) {
-        ast::Join join{.kind = *kind, .right = relation(tokens), .within = within(tokens)};
-        tokens.expect("ON");
-        join.condition = expression(tokens);
-        join.span = tokens.since(start);
-        result.push_back(std::move(join));
-        start = tokens.peek().span;
-    }
-    return result;
-}
-
-void window_options(TokenStream& tokens, ast::Window& window) {
-    while (tokens.accept(",")) {
-        const Span start = tokens.peek().span;
-        const bool is_grace = tokens.accept_all({"GRACE", "PERIOD"});
-        if (!is_grace && !tokens.accept("RETENTION")) {
-            tokens.fail_among({"RETENTION", "GRACE PERIOD"});
-        }
-        std::optional<ast::Duration>& option = is_grace ? window.grace : window.retention;
-        if (option) {
-            throw SqlError(tokens.since(start), "the window has this option already.");
-        }
-        option = tokens.duration();
-    }
-}
-
-void window(TokenStream& tokens, ast::Query& query) {
-    const Span start = tokens.peek().span;
-    if (!tokens.accept("WINDOW")) {
-        return;
-    }
-    if (query.window) {
-        throw SqlError(start, "a query can have only one WINDOW clause.");
-    }
-    // A window may have a name, which nothing can refer to.
-    if (tokens.at("TUMBLING", 1) || tokens.at("HOPPING", 1) || tokens.at("SESSION", 1)) {
-        tokens.name("the window's name");
-    }
-    ast::Window result;
-    if (tokens.accept("HOPPING")) {
-        result.kind = ast::WindowKind::Hopping;
-    } else if (tokens.accept("SESSION")) {
-        result.kind = ast::WindowKind::Session;
-    } else if (!tokens.accept("TUMBLING")) {
-        tokens.fail_among({"TUMBLING", "HOPPING", "SESSION"});
-    }
-    tokens.expect("(");
-    if (result.kind != ast::WindowKind::Session) {
-        tokens.expect("SIZE");
-    }
-    result.size = tokens.duration();
-    if (result.kind == ast::WindowKind::Hopping) {
-        if (!tokens.accept_all({",", "ADVANCE", "BY"})) {
-            tokens.fail("a comma and ADVANCE BY");
-        }
-        result.advance = tokens.duration();
-    }
-    window_options(tokens, result);
-    tokens.expect(")");
-    result.span = tokens.since(start);
-    query.window = result;
 }
 
 /// Tells "(a, b)" from "(a + b) * 2".
@@ -167,6 +64,145 @@ bool at_parenthesized_list(const TokenStream& tokens) {
     return false;
 }
 
+std::vector<ast::NamedQuery> named_queries(TokenStream& tokens) {
+    if (!tokens.accept("WITH")) {
+        return {};
+    }
+    if (tokens.at("RECURSIVE") && tokens.at_name(1)) {
+        throw SqlError(tokens.peek().span, "a query of a WITH clause cannot read itself.");
+    }
+    std::set<std::string> seen;
+    return tokens.list([&] {
+        ast::NamedQuery named{.name = tokens.name("a name for the query")};
+        if (!seen.insert(named.name.text).second) {
+            throw SqlError(named.name.span,
+                           concat("WITH has two queries named ", named.name.text, "."));
+        }
+        if (tokens.accept("(")) {
+            named.columns = tokens.list([&] { return tokens.name("a column's name"); });
+            tokens.expect(")");
+        }
+        tokens.expect("AS");
+        tokens.expect("(");
+        named.query = subquery(tokens);
+        tokens.expect(")");
+        return named;
+    });
+}
+
+ast::ExprPtr condition(TokenStream& tokens, std::string_view clause) {
+    return tokens.accept(clause) ? expression(tokens) : nullptr;
+}
+
+bool may_lack_from(const TokenStream& tokens) {
+    return tokens.at(";") || tokens.at(")") || tokens.at(TokenKind::End) || tokens.at("WHERE") ||
+           tokens.at("LIMIT") || at_clause(tokens);
+}
+
+/// Up to its EMIT, ORDER BY or LIMIT.
+ast::Query select(TokenStream& tokens) {
+    ast::Query result;
+    const Span start = tokens.peek().span;
+    tokens.expect("SELECT");
+    result.distinct = tokens.accept("DISTINCT");
+    result.select = tokens.list([&] { return select_item(tokens); });
+    if (tokens.accept("FROM")) {
+        from(tokens, result);
+    } else if (may_lack_from(tokens)) {
+        result.from = {.name = {.span = start}, .kind = ast::Relation::Kind::None, .span = start};
+    } else {
+        tokens.fail("a comma or FROM");
+    }
+    window(tokens, result);
+    result.where = condition(tokens, "WHERE");
+    window(tokens, result);
+    result.group_by = keys(tokens, "GROUP");
+    window(tokens, result);
+    result.partition_by = keys(tokens, "PARTITION");
+    result.having = condition(tokens, "HAVING");
+    result.qualify = condition(tokens, "QUALIFY");
+    result.span = tokens.since(start);
+    return result;
+}
+
+ast::QueryPtr branch(TokenStream& tokens) {
+    if (!tokens.accept("(")) {
+        return std::make_shared<const ast::Query>(select(tokens));
+    }
+    ast::QueryPtr result = subquery(tokens);
+    tokens.expect(")");
+    return result;
+}
+
+/// One SELECT, or a query over all columns of its branches.
+ast::Query branches(TokenStream& tokens) {
+    const Span start = tokens.peek().span;
+    const bool is_enclosed = tokens.at("(");
+    ast::QueryPtr first = branch(tokens);
+    if (!is_enclosed && !at_union(tokens)) {
+        return *first;
+    }
+    ast::Query result;
+    result.from.kind = ast::Relation::Kind::Subquery;
+    result.from.queries.push_back(std::move(first));
+    while (at_union(tokens)) {
+        const Span word = tokens.take().span;
+        if (!tokens.accept("ALL")) {
+            throw SqlError(word,
+                           "write UNION ALL. To leave out repeated rows, put it in a subquery "
+                           "under SELECT DISTINCT.");
+        }
+        result.from.queries.push_back(branch(tokens));
+    }
+    result.from.name.span = result.from.span = tokens.since(start);
+    result.select.push_back({.kind = ast::SelectItem::Kind::AllColumns, .span = result.from.span});
+    return result;
+}
+
+void emit(TokenStream& tokens, ast::Query& query) {
+    const Span start = tokens.peek().span;
+    if (!tokens.accept("EMIT")) {
+        return;
+    }
+    if (tokens.accept("CHANGES")) {
+        query.emit = ast::Emit::Changes;
+    } else if (tokens.accept("FINAL")) {
+        query.emit = ast::Emit::Final;
+    } else if (tokens.accept_all({"ON", "WATERMARK"})) {
+        query.emit = ast::Emit::OnWatermark;
+    } else {
+        tokens.fail_among({"CHANGES", "FINAL", "ON WATERMARK"});
+    }
+    query.emit_span = tokens.since(start);
+}
+
+void closing_clauses(TokenStream& tokens, ast::Query& query) {
+    emit(tokens, query);
+    query.order_by = order_by(tokens, [&] { return expression(tokens); });
+    if (query.emit == ast::Emit::Unspecified) {
+        emit(tokens, query);
+    }
+    if (const Span start = tokens.peek().span; tokens.accept("LIMIT")) {
+        query.limit = tokens.count("the number of rows, 0 or more");
+        query.limit_span = tokens.since(start);
+        if (tokens.at("EMIT")) {
+            throw SqlError(tokens.peek().span, "EMIT must come before LIMIT.");
+        }
+    }
+    if (at_union(tokens)) {
+        throw SqlError(tokens.peek().span,
+                       "EMIT, ORDER BY and LIMIT come after the last query of a UNION ALL, or "
+                       "within parentheses around one.");
+    }
+}
+
+}  // namespace
+
+bool at_clause(const TokenStream& tokens) {
+    return tokens.at("BY", 1) || at_emit(tokens, 0) || at_union(tokens) || at_qualify(tokens) ||
+           (tokens.at("INITIAL") && tokens.at("STATE", 1));
+}
+
 std::vector<ast::ExprPtr> keys(TokenStream& tokens, std::string_view clause) {
     if (!tokens.accept(clause)) {
         return {};
@@ -180,55 +216,25 @@ std::vector<ast::ExprPtr> keys(TokenStream& tokens, std::string_view clause) {
     return tokens.list_until(")", key);
 }
 
-void emit_and_limit(TokenStream& tokens, ast::Query& query) {
-    if (const Span start = tokens.peek().span; tokens.accept("EMIT")) {
-        if (!tokens.at("CHANGES") && !tokens.at("FINAL")) {
-            tokens.fail_among({"CHANGES", "FINAL"});
-        }
-        query.emit = tokens.at("FINAL") ? ast::Emit::Final : ast::Emit::Changes;
-        tokens.take();
-        query.emit_span = tokens.since(start);
+bool at_query(const TokenStream& tokens) {
+    size_t ahead = 0;
+    while (tokens.at("(", ahead)) {
+        ++ahead;
     }
-    if (tokens.at("ORDER") && tokens.at("BY", 1)) {
-        throw SqlError(tokens.peek().span,
-                       "ORDER BY is not supported: rows come as they are read.");
-    }
-    if (const Span start = tokens.peek().span; tokens.accept("LIMIT")) {
-        query.limit = tokens.count("the number of rows, 0 or more");
-        query.limit_span = tokens.since(start);
-        if (tokens.at("EMIT")) {
-            throw SqlError(tokens.peek().span, "EMIT must come before LIMIT.");
-        }
-    }
+    return tokens.at("SELECT", ahead) || (tokens.at("WITH", ahead) && !tokens.at("(", ahead + 1));
 }
 
-}  // namespace
+ast::QueryPtr subquery(TokenStream& tokens) {
+    const TokenStream::Nesting nesting(tokens, query_nesting);
+    return std::make_shared<const ast::Query>(query(tokens));
+}
 
 ast::Query query(TokenStream& tokens) {
-    ast::Query result;
     const Span start = tokens.peek().span;
-    tokens.expect("SELECT");
-    if (tokens.at("DISTINCT")) {
-        throw SqlError(tokens.peek().span, "SELECT DISTINCT is not supported. Use GROUP BY.");
-    }
-    result.select = tokens.list([&] { return select_item(tokens); });
-    if (!tokens.accept("FROM")) {
-        tokens.fail("a comma or FROM");
-    }
-    result.from = relation(tokens);
-    result.joins = joins(tokens);
-    window(tokens, result);
-    if (tokens.accept("WHERE")) {
-        result.where = expression(tokens);
-    }
-    window(tokens, result);
-    result.group_by = keys(tokens, "GROUP");
-    window(tokens, result);
-    result.partition_by = keys(tokens, "PARTITION");
-    if (tokens.accept("HAVING")) {
-        result.having = expression(tokens);
-    }
-    emit_and_limit(tokens, result);
+    std::vector<ast::NamedQuery> with = named_queries(tokens);
+    ast::Query result = branches(tokens);
+    result.with = std::move(with);
+    closing_clauses(tokens, result);
     result.span = tokens.since(start);
     return result;
 }

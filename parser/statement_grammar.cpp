@@ -9,14 +9,6 @@ namespace {
 
 using Node = ast::Statement::Node;
 
-bool if_not_exists(TokenStream& tokens) {
-    return tokens.accept_all({"IF", "NOT", "EXISTS"});
-}
-
-bool if_exists(TokenStream& tokens) {
-    return tokens.accept_all({"IF", "EXISTS"});
-}
-
 std::optional<ast::SourceKind> source_kind(TokenStream& tokens) {
     if (tokens.accept("STREAM")) {
         return ast::SourceKind::Stream;
@@ -45,7 +37,7 @@ enum class QuotedNames : uint8_t { UpperCase, AsWritten };
 
 std::vector<ast::Property> with_clause(TokenStream& tokens,
                                        QuotedNames quoted = QuotedNames::UpperCase) {
-    if (!tokens.accept("WITH")) {
+    if ((tokens.at("WITH") && tokens.at_name(1) && !tokens.at("=", 2)) || !tokens.accept("WITH")) {
         return {};
     }
     tokens.expect("(");
@@ -159,10 +151,14 @@ Node create(TokenStream& tokens) {
         return create_connector(tokens);
     }
     const bool or_replace = tokens.accept_all({"OR", "REPLACE"});
+    if (auto routine = create_routine(tokens)) {
+        routine->or_replace = or_replace;
+        return std::move(*routine);
+    }
     const bool read_only = tokens.accept("SOURCE");
     const auto kind = source_kind(tokens);
     if (!kind) {
-        tokens.fail_among({"STREAM", "TABLE", "TYPE"});
+        tokens.fail_among({"STREAM", "TABLE", "TYPE", "FUNCTION", "AGGREGATE", "PROCESSOR"});
     }
     return create_source(tokens, {.kind = *kind, .or_replace = or_replace, .read_only = read_only});
 }
@@ -182,7 +178,7 @@ ast::InsertValues row_of(TokenStream& tokens, ast::Name target, std::string_view
 Node insert(TokenStream& tokens) {
     tokens.expect("INTO");
     ast::Name target = tokens.name("a stream or table");
-    if (tokens.at("WITH") || tokens.at("SELECT")) {
+    if (tokens.at("WITH") || at_query(tokens)) {
         return ast::InsertSelect{std::move(target), with_clause(tokens), query(tokens)};
     }
     if (!tokens.at("(") && !tokens.at("VALUES")) {
@@ -191,13 +187,27 @@ Node insert(TokenStream& tokens) {
     return row_of(tokens, std::move(target), "VALUES");
 }
 
+Node delete_rows(TokenStream& tokens) {
+    tokens.expect("FROM");
+    ast::Name target = tokens.name("a table");
+    if (!tokens.accept("WHERE")) {
+        tokens.fail("WHERE and the key of the row");
+    }
+    return ast::DeleteRows{std::move(target), expression(tokens)};
+}
+
 Node drop(TokenStream& tokens) {
+    if (auto routine = drop_routine(tokens)) {
+        return std::move(*routine);
+    }
     if (const auto kind = source_kind(tokens)) {
         ast::DropSource result{.kind = *kind, .if_exists = if_exists(tokens)};
         result.name = tokens.name("the name of the stream or table");
+        result.cascade = tokens.accept("CASCADE");
         result.delete_topic = tokens.accept("DELETE");
         if (result.delete_topic) {
             tokens.expect("TOPIC");
+            result.cascade = result.cascade || tokens.accept("CASCADE");
         }
         return result;
     }
@@ -206,7 +216,8 @@ Node drop(TokenStream& tokens) {
         return ast::DropType{tokens.name("the type's name"), optional};
     }
     if (!tokens.accept("CONNECTOR")) {
-        tokens.fail_among({"STREAM", "TABLE", "TYPE", "CONNECTOR"});
+        tokens.fail_among(
+            {"STREAM", "TABLE", "TYPE", "CONNECTOR", "FUNCTION", "AGGREGATE", "PROCESSOR"});
     }
     const bool optional = if_exists(tokens);
     return ast::DropConnector{tokens.name("the connector's name"), optional};
@@ -259,6 +270,7 @@ Node show(TokenStream& tokens) {
              {{"ALL", "TOPICS"}, What::AllTopics, true},
              {{"QUERIES"}, What::Queries, true},
              {{"FUNCTIONS"}, What::Functions},
+             {{"PROCESSORS"}, What::Processors},
              {{"PROPERTIES"}, What::Properties},
              {{"TYPES"}, What::Types},
              {{"VARIABLES"}, What::Variables},
@@ -271,8 +283,8 @@ Node show(TokenStream& tokens) {
             return ast::Show{form.what, form.extends && tokens.accept("EXTENDED")};
         }
     }
-    tokens.fail_among({"STREAMS", "TABLES", "TOPICS", "QUERIES", "FUNCTIONS", "PROPERTIES", "TYPES",
-                       "VARIABLES", "CONNECTORS"});
+    tokens.fail_among({"STREAMS", "TABLES", "TOPICS", "QUERIES", "FUNCTIONS", "PROCESSORS",
+                       "PROPERTIES", "TYPES", "VARIABLES", "CONNECTORS"});
 }
 
 Node describe(TokenStream& tokens) {
@@ -285,12 +297,15 @@ Node describe(TokenStream& tokens) {
     }
     // A stream may be called FUNCTION.
     const bool name_follows = !tokens.at(";", 1) && !tokens.at("EXTENDED", 1);
-    if (name_follows && tokens.accept("FUNCTION")) {
+    if (name_follows && (tokens.accept("FUNCTION") || tokens.accept("AGGREGATE"))) {
         const ast::Name name = exact_name(tokens, "a function's name");
         return ast::Describe{What::Function, {to_upper(name.text), name.span}};
     }
     if (name_follows && tokens.accept("CONNECTOR")) {
         return ast::Describe{What::Connector, tokens.name("the connector's name")};
+    }
+    if (name_follows && tokens.accept("PROCESSOR")) {
+        return ast::Describe{What::Processor, tokens.name("the processor's name")};
     }
     // Older releases of ksqlDB, and many tutorials, put EXTENDED first.
     const bool extended_first = name_follows && tokens.accept("EXTENDED");
@@ -403,6 +418,23 @@ Node assertion(TokenStream& tokens) {
                             timeout(tokens)};
 }
 
+Node advance(TokenStream& tokens) {
+    ast::AdvanceTime result{.is_clock = tokens.accept("CLOCK")};
+    if (!result.is_clock && !tokens.accept("WATERMARK")) {
+        tokens.fail_among({"CLOCK", "WATERMARK"});
+    }
+    if (!result.is_clock && tokens.accept("OF")) {
+        result.source = tokens.name("a stream or table");
+    }
+    result.is_relative = tokens.accept("BY");
+    if (!result.is_relative && !tokens.accept("TO")) {
+        tokens.fail_among({"BY", "TO"});
+    }
+    result.millis =
+        result.is_relative ? tokens.duration().millis : tokens.count("a time in milliseconds");
+    return result;
+}
+
 Node statement_node(TokenStream& tokens) {
     using Action = ast::ControlQuery::Action;
     struct Form {
@@ -412,6 +444,7 @@ Node statement_node(TokenStream& tokens) {
     static constexpr auto forms = std::to_array<Form>({
         {"CREATE", create},
         {"INSERT", insert},
+        {"DELETE", delete_rows},
         {"DROP", drop},
         {"ALTER", alter},
         {"TERMINATE", control_query<Action::Terminate>},
@@ -428,11 +461,12 @@ Node statement_node(TokenStream& tokens) {
         {"PRINT", print},
         {"RUN", run_script},
         {"ASSERT", assertion},
+        {"ADVANCE", advance},
     });
-    if (tokens.at("SELECT")) {
+    if (at_query(tokens)) {
         return query(tokens);
     }
-    std::vector<std::string> keywords = {"SELECT"};
+    std::vector<std::string> keywords = {"SELECT", "WITH"};
     for (const Form& form : forms) {
         if (tokens.accept(form.keyword)) {
             return form.rest(tokens);
@@ -448,6 +482,14 @@ Node statement_node(TokenStream& tokens) {
 }
 
 }  // namespace
+
+bool if_not_exists(TokenStream& tokens) {
+    return tokens.accept_all({"IF", "NOT", "EXISTS"});
+}
+
+bool if_exists(TokenStream& tokens) {
+    return tokens.accept_all({"IF", "EXISTS"});
+}
 
 ast::Statement statement(TokenStream& tokens) {
     const Span start = tokens.peek().span;

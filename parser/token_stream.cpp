@@ -144,12 +144,12 @@ void TokenStream::fail_among(std::initializer_list<std::string_view> keywords) c
         expected(what) + (at(TokenKind::Word) ? did_you_mean(to_upper(peek().text), words) : ""));
 }
 
-TokenStream::Nesting::Nesting(TokenStream& tokens) : tokens_(tokens) {
-    if (tokens.nesting_ >= ast::max_depth) {
+TokenStream::Nesting::Nesting(TokenStream& tokens, int levels) : tokens_(tokens), levels_(levels) {
+    if (tokens.nesting_ + levels > ast::max_depth) {
         throw SqlError(tokens.peek().span,
                        concat("this is nested more than ", ast::max_depth, " levels deep."));
     }
-    ++tokens.nesting_;
+    tokens.nesting_ += levels;
 }
 
 std::optional<int64_t> unit_millis(std::string_view word) {

@@ -64,16 +64,17 @@ public:
     /// The same, with the nearest of the keywords suggested.
     [[noreturn]] void fail_among(std::initializer_list<std::string_view> keywords) const;
 
-    /// Counts one level of recursion while it lives, and refuses one too many.
+    /// Counts levels of recursion while it lives, and refuses one too many.
     class Nesting {
     public:
-        explicit Nesting(TokenStream& tokens);
+        explicit Nesting(TokenStream& tokens, int levels = 1);
         Nesting(const Nesting&) = delete;
         Nesting& operator=(const Nesting&) = delete;
-        ~Nesting() { --tokens_.nesting_; }
+        ~Nesting() { tokens_.nesting_ -= levels_; }
 
     private:
         TokenStream& tokens_;
+        int levels_;
     };
 
 private:

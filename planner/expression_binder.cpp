@@ -206,6 +206,10 @@ private:
         return bind(ast::Expr{ast::Column{.name = {unit.name, span}}, span});
     }
 
+    static plan::Expr bind(const ast::Interval& /*interval*/, Span span) {
+        throw SqlError(span, "an INTERVAL can only be added to a time, or subtracted from one.");
+    }
+
     static plan::Expr bind(const ast::Lambda& /*lambda*/, Span span) {
         throw SqlError(span, "a lambda can only be an argument of a function.");
     }

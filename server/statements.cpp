@@ -37,6 +37,9 @@ void refuse_unsupported(const ast::Statement& statement) {
         statement.as<ast::AssertSource>() != nullptr) {
         throw SqlError(statement.span, "this kind of ASSERT runs only under `weir test`.");
     }
+    if (statement.as<ast::AdvanceTime>() != nullptr) {
+        throw SqlError(statement.span, "ADVANCE runs only under `weir test`.");
+    }
 }
 
 /// The id in a TERMINATE that names one query, or null.

@@ -20,6 +20,7 @@ plan::WindowKind kind_of(const ast::Window& window) {
             return plan::WindowKind::Hopping;
         case ast::WindowKind::Session:
             return plan::WindowKind::Session;
+        case ast::WindowKind::Sliding:
         case ast::WindowKind::Tumbling:
             break;
     }

@@ -39,6 +39,12 @@ TEST(Parser, ExpressionsPrintWithTheirStructureAndReadBack) {
     for (const auto& [sql, printed] : Pairs{
              {"a + b * 2 - c % 3", "((A + (B * 2)) - (C % 3))"},
              {"not a = 1 and b != 2 or c", "(((NOT (A = 1)) AND (B <> 2)) OR C)"},
+             {"t - interval '2 seconds'", "(T - INTERVAL '2000' MILLISECOND)"},
+             {"count(*) filter (where a)", "COUNT(*) FILTER (WHERE A)"},
+             {"sum(a) over (partition by k order by t desc nulls last range between interval '1' "
+              "second preceding and current row)",
+              "SUM(A) OVER (PARTITION BY K ORDER BY T DESC NULLS LAST RANGE INTERVAL '1000' "
+              "MILLISECOND PRECEDING)"},
              {"2nd -1", "(2ND - 1)"},
              {"- -1.50", "(-(-1.50))"},
              {"-a * +b", "((-A) * (+B))"},
@@ -159,6 +165,27 @@ TEST(Parser, ReadsTheOtherStatements) {
     EXPECT_EQ(parsed<ast::AssertSource>("assert stream s (a int);").expected.columns.size(), 1U);
 }
 
+TEST(Parser, WordsThatKsqlDbLacksAreStillNames) {
+    for (const std::string word : {"QUALIFY", "UNION", "ORDER", "OVER", "FILTER", "INTERVAL",
+                                   "PROCESS", "CHANGES", "STATE", "INITIAL", "CASCADE"}) {
+        for (const std::string rest : {"", "emit changes", "partition by a", "where a",
+                                       "join t on a", "group by a", "limit 1"}) {
+            const auto query = parsed<ast::Query>(
+                concat("select f(", word, ") ", word, " from ", word, ' ', word, ' ', rest, ';'));
+            EXPECT_EQ(query.select.front().alias.value_or(ast::Name{}).text, word);
+            EXPECT_EQ(query.from.alias.value_or(ast::Name{}).text, word) << rest;
+        }
+    }
+}
+
+TEST(Parser, CodeIsOneTokenWhateverItHolds) {
+    const std::string code = " return '${x}' -- it's; $$ ";
+    const std::string sql =
+        concat("create function f() returns int language lua as $c$", code, "$c$;");
+    EXPECT_EQ(parsed<ast::CreateRoutine>(substitute_variables(sql, {})).body, code);
+    EXPECT_EQ(split_script(sql + sql).statements.size(), 2U);
+}
+
 TEST(Parser, ErrorsNameThePlaceAndTheCause) {
     for (const auto& [sql, message] : Pairs{
              {"selct a from s;", "1:1: no statement starts with SELCT. Did you mean SELECT?"},
@@ -173,7 +200,13 @@ TEST(Parser, ErrorsNameThePlaceAndTheCause) {
              {"select 1e999 from s;", "does not fit a DOUBLE"},
              {"select ${x} from s;", "the variable ${x} is not defined"},
              {"select s.a.b from s;", "read with ->"},
-             {"select a from s order by a;", "ORDER BY is not supported"},
+             {"select 1 union select 2;", "1:10: write UNION ALL"},
+             {"select 1 limit 1 union all select 2;", "after the last query"},
+             {"with a as (select 1), a as (select 2) select 3;", "two queries named A"},
+             {"select sum(a) over (rows between 1 preceding and 1 following);", "CURRENT ROW"},
+             {"select t + interval '1.5' hour;", "1:21: an interval is a whole number"},
+             {"create function f() returns int language lua as $a$ $$;", "no closing $a$"},
+             {"create processor p returns (a int) state (b int)", "expected VALUE<type>"},
              {"select a from s window session (2 weeks);", "expected MILLISECONDS"},
              {"select a from s window session (999999999999999 days);", "too long"},
              {"create stream s (a decimal(2, 3));", "at least its scale"},
@@ -190,6 +223,7 @@ TEST(Parser, DepthIsBoundedButLongFiltersAreFine) {
     for (const std::string& deep :
          {repeated("(", many), repeated("not ", many), repeated("- ", many), repeated("f(", many),
           repeated("a + ", many), "a" + repeated("->b", many), repeated("f(x => ", many),
+          repeated("* from (select ", many), "* from " + repeated("changes(", many),
           "cast(a as " + repeated("array<", many)}) {
         EXPECT_NE(refusal(concat("select ", deep, " a from s;")).find("deep"), std::string::npos);
     }
