@@ -11,6 +11,7 @@
 #include "runtime/checkpoint.h"
 #include "runtime/halt.h"
 #include "runtime/mailbox.h"
+#include "runtime/manual_time.h"
 #include "runtime/pacer.h"
 #include "runtime/processing_log.h"
 #include "runtime/query.h"
@@ -99,6 +100,11 @@ struct Board {
     std::string node;
     /// Null if there can be no other server.
     Peers* peers = nullptr;
+    /// Null but under `weir test`.
+    const ManualTime* manual_time = nullptr;
+
+    /// The clock of timers, TTLs and idle timeouts.
+    const Clock& query_clock() const { return manual_time != nullptr ? *manual_time : clock; }
 
     /// The group has other members.
     std::atomic<bool> is_shared = false;

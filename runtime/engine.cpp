@@ -65,7 +65,7 @@ TaskReport report_task(const Query& query, TaskId task, TaskState state, ReplayP
 class PooledEngine final : public Engine {
 public:
     PooledEngine(Broker& broker, StateDatabase& state, const Clock& clock, const Settings& settings,
-                 const std::string& node, Peers* peers)
+                 const std::string& node, Peers* peers, const ManualTime* manual_time)
         : board_{.broker = broker,
                  .database = state,
                  .clock = clock,
@@ -77,7 +77,8 @@ public:
                      std::max(settings.number(setting::transaction_timeout),
                               3 * settings.number(setting::commit_interval))),
                  .node = node,
-                 .peers = peers},
+                 .peers = peers,
+                 .manual_time = manual_time},
           workers_(make_workers(board_)),
           placement_(board_, workers_) {
         drop_stores(
@@ -212,6 +213,12 @@ public:
 
     void sync() override { sync_queries(board_, wake_workers_); }
 
+    void notice_time() override {
+        for (const auto& worker : workers_) {
+            worker->call([](TaskGroup& tasks) { tasks.notice_time(); });
+        }
+    }
+
     std::vector<NodeInfo> nodes() override { return list_nodes(board_); }
 
     std::vector<TaskReport> tasks(const std::string& id) override {
@@ -324,9 +331,9 @@ private:
 }  // namespace
 
 std::unique_ptr<Engine> make_engine(Broker& broker, StateDatabase& state, const Clock& clock,
-                                    const Settings& settings, const std::string& node,
-                                    Peers* peers) {
-    return std::make_unique<PooledEngine>(broker, state, clock, settings, node, peers);
+                                    const Settings& settings, const std::string& node, Peers* peers,
+                                    const ManualTime* manual_time) {
+    return std::make_unique<PooledEngine>(broker, state, clock, settings, node, peers, manual_time);
 }
 
 Offsets resolve_start(Broker& broker, const plan::Step& root, const Settings& settings) {

@@ -15,6 +15,7 @@
 
 namespace weir {
 
+class ManualTime;
 class MetricsPage;
 class KeyLookup;
 class Peers;
@@ -133,6 +134,8 @@ public:
     /// call, and so on downstream. Throws Unavailable with the name of a query that has failed or
     /// makes no progress.
     virtual void sync() = 0;
+    /// Has each task here look at the time now, and commit. A `sync` then waits for what follows.
+    virtual void notice_time() = 0;
 
     /// This server first.
     virtual std::vector<NodeInfo> nodes() = 0;
@@ -142,10 +145,11 @@ public:
 };
 
 /// The arguments outlive the engine. `node` names this server, the same way after a restart.
-/// Without `peers` it is the only one.
+/// Without `peers` it is the only one. With `manual_time`, queries go by that and not by `clock`.
 std::unique_ptr<Engine> make_engine(Broker& broker, StateDatabase& state, const Clock& clock,
                                     const Settings& settings, const std::string& node,
-                                    Peers* peers = nullptr);
+                                    Peers* peers = nullptr,
+                                    const ManualTime* manual_time = nullptr);
 
 /// What the names of internal topics, groups and transactional ids start with.
 std::string internal_prefix(const Settings& settings);

@@ -64,6 +64,8 @@ public:
 
     virtual const Settings& settings() const = 0;
     virtual const Clock& clock() const = 0;
+    /// Where `weir test` has moved the watermark of all the task's sources, or else `no_time`.
+    virtual int64_t manual_watermark() const { return no_time; }
 
     /// The query shows this as why it cannot go on, for as long as the caller keeps it.
     virtual void show_wait(const std::shared_ptr<const std::string>& /*cause*/) {}

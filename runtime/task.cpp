@@ -25,12 +25,17 @@ Task::Task(const QuerySpec& query, Board& board, QueryCounters& counters, size_t
       spec_(query),
       processing_log_(board.processing_log),
       settings_(query.settings),
-      clock_(board.clock),
+      clock_(board.query_clock()),
+      manual_time_(board.manual_time),
       counters_(counters),
       interval_(settings_.number(setting::commit_interval)),
       catch_up_interval_(settings_.is_set(setting::commit_interval) ? interval_
                                                                     : std::chrono::seconds(1)),
       watermark_gauge_(counters.watermark.add_part(no_time)) {}
+
+int64_t Task::manual_watermark() const {
+    return manual_time_ != nullptr ? manual_time_->watermark_below(*top_) : no_time;
+}
 
 void Task::reject(const BadRow& bad) {
     report(BadRecord(bad, processing_log_.includes_rows()));
@@ -42,6 +47,7 @@ void Task::report(const BadRecord& bad) {
 }
 
 void Task::wire(const Stage& stage, Operator& output, size_t cache_bytes) {
+    top_ = stage.top;
     Pipeline::Wiring wiring{
         .task = *this, .inputs = inputs_, .output = output, .cache_bytes = cache_bytes};
     for (const InputMerge::Source& source : inputs_.sources()) {

@@ -25,6 +25,7 @@ public:
     void mark_dirty() final { is_dirty_ = true; }
     const Settings& settings() const final { return settings_; }
     const Clock& clock() const final { return clock_; }
+    int64_t manual_watermark() const final;
     void show_wait(const std::shared_ptr<const std::string>& cause) final {
         counters_.show_wait(cause);
     }
@@ -58,6 +59,8 @@ private:
     ProcessingLog& processing_log_;
     const Settings& settings_;
     const Clock& clock_;
+    const ManualTime* manual_time_;
+    const plan::Step* top_ = nullptr;
     QueryCounters& counters_;
     std::chrono::milliseconds interval_;
     std::chrono::milliseconds catch_up_interval_;

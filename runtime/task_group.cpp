@@ -111,6 +111,14 @@ bool TaskGroup::advance() {
     return worked || !succeeded;
 }
 
+void TaskGroup::notice_time() {
+    tick_at_ = {};
+    while (tick_at_ == SteadyClock::time_point() && !tasks_.empty()) {
+        advance();
+        commit();
+    }
+}
+
 bool TaskGroup::is_memory_full() const {
     return dirty_bytes_ >= most_dirty_bytes || dirty_claim_.is_too_large() ||
            is_exhausted(MemoryUse::Writing);

@@ -31,6 +31,8 @@ public:
     /// Gives each task a turn, or stops early if memory calls for a commit. False if none had
     /// anything to do.
     bool advance();
+    /// Gives a turn to the tasks at rest too, and commits.
+    void notice_time();
 
     SteadyClock::time_point commit_due() const;
     void commit();

@@ -46,6 +46,7 @@ bool TimeKeeper::work(Arena& /*arena*/) {
         if (std::exchange(lane.had_rows, false)) {
             lane.active_at = now;
         }
+        lane.latest = std::max(lane.latest, task_.manual_watermark());
         const LaneMark& last = watermark_.lanes()[i];
         const bool at_end = inputs_.is_at_end(i);
         const LaneMark mark{

@@ -6,7 +6,8 @@
 namespace weir {
 
 Node::Node(const Settings& settings, Broker& broker, StateDatabase& state, TopicWriter& writer,
-           const std::string& name, std::string url, std::stop_token stopping)
+           const std::string& name, std::string url, std::stop_token stopping,
+           const ManualTime* manual_time)
     : settings(settings),
       broker(broker),
       writer(writer),
@@ -14,7 +15,8 @@ Node::Node(const Settings& settings, Broker& broker, StateDatabase& state, Topic
       registry(open_registry(settings)),
       peers(settings, std::move(url), [this] { return commands.current()->last_command; }),
       engine(make_engine(broker, state, system_clock(), settings, name,
-                         settings.text(setting::bootstrap_servers).empty() ? nullptr : &peers)),
+                         settings.text(setting::bootstrap_servers).empty() ? nullptr : &peers,
+                         manual_time)),
       commands(broker, writer, *engine, settings),
       transients(broker, *engine, settings),
       monitor(*engine, [this] {

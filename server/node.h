@@ -22,7 +22,8 @@ namespace weir {
 struct Node {
     /// Throws Unavailable while the broker is down. The arguments outlive the node.
     Node(const Settings& settings, Broker& broker, StateDatabase& state, TopicWriter& writer,
-         const std::string& name, std::string url, std::stop_token stopping);
+         const std::string& name, std::string url, std::stop_token stopping,
+         const ManualTime* manual_time);
 
     /// Throws Error for a topic of weir's own, which a user's write or deletion would corrupt.
     void refuse_internal(const std::string& topic) const;

@@ -66,7 +66,7 @@ public:
     void start() override {
         try {
             auto made = std::make_unique<Node>(settings_, *broker_, *state_, writer_, name_, url_,
-                                               stopping_.get_token());
+                                               stopping_.get_token(), options_.manual_time);
             if (queries_file_) {
                 deploy_queries_file(*made, *queries_file_);
             }
@@ -122,6 +122,8 @@ public:
     }
 
     Catalog catalog() override { return started().commands.current()->catalog; }
+
+    void notice_time() override { node().engine->notice_time(); }
 
     void execute(const rest::SqlRequest& request, std::vector<rest::Entity>& entities) override {
         const PreparedRequest prepared = prepare(request);

@@ -13,11 +13,15 @@
 
 namespace weir {
 
+class ManualTime;
+
 struct ServerOptions {
     /// False: a push query or a PRINT ends where its inputs ended when it started.
     bool follows = true;
     /// Stamps the records that come without a timestamp. It outlives the server.
     const Clock* record_clock = &system_clock();
+    /// If not null, the time that queries go by. It outlives the server.
+    const ManualTime* manual_time = nullptr;
     /// Called on a request's thread when /ksql/terminate has been answered. See `close`.
     std::function<void()> on_terminated = [] {};
     /// The URLs that it is bound to, if any.
@@ -39,6 +43,9 @@ public:
     virtual void close() = 0;
 
     virtual Catalog catalog() = 0;
+
+    /// Call it when `manual_time` has moved, before `sync`.
+    virtual void notice_time() = 0;
 
     /// As `read_records`, but from `positions` where it has one, which it moves on.
     virtual void read_from(const std::string& topic, Offsets& positions,

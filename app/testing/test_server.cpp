@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/files.h"
+#include "app/testing/watermarks.h"
 #include "core/text.h"
 #include "runtime/settings.h"
 #include "server/identity.h"
@@ -29,6 +30,15 @@ StoredRecord stored(const rest::TopicRecord& record) {
     return copy;
 }
 
+int64_t target_of(const ast::AdvanceTime& advance, int64_t present) {
+    constexpr int64_t year_10000 = 253'402'300'800'000;
+    const int64_t from = advance.is_relative ? present : 0;
+    if (advance.millis < 0 || advance.millis >= year_10000 - from) {
+        throw Error("a test's time must lie between 1970 and the year 10000.");
+    }
+    return from + advance.millis;
+}
+
 }  // namespace
 
 TestServer::TestServer(Settings settings, const RunPlan& plan)
@@ -39,7 +49,6 @@ TestServer::TestServer(Settings settings, const RunPlan& plan)
     settings_.set(setting::idle_timeout.info().name, "0");
     // `substitute` has done it by the time that the server sees a statement.
     settings_.set(setting::variable_substitution.info().name, "false");
-    clock_.start = plan.start_time;
     open();
 }
 
@@ -49,7 +58,7 @@ TestServer::~TestServer() {
 }
 
 void TestServer::open() {
-    server_ = open_server(settings_, {.record_clock = &clock_});
+    server_ = open_server(settings_, {.record_clock = &clock_, .manual_time = &time_});
     server_->start();
 }
 
@@ -62,6 +71,10 @@ void TestServer::execute(const ast::Statement& statement) {
         throw Error(
             "a test cannot hold a SELECT or PRINT. Make the query a CREATE ... AS SELECT, "
             "and check its rows with ASSERT VALUES.");
+    }
+    if (const auto* advance = statement.as<ast::AdvanceTime>()) {
+        advance->is_clock ? advance_clock(*advance) : advance_watermark(*advance);
+        return;
     }
     if (const auto* create = statement.as<ast::CreateSource>()) {
         create_missing_topic(*create);
@@ -103,6 +116,36 @@ void TestServer::create_missing_topic(const ast::CreateSource& statement) {
     const ast::Property* topic = find_property(statement, "KAFKA_TOPIC");
     if (topic != nullptr && find_property(statement, "PARTITIONS") == nullptr) {
         server_->create_topic(topic->value.text, 1);
+    }
+}
+
+void TestServer::advance_clock(const ast::AdvanceTime& advance) {
+    const int64_t target = target_of(advance, time_.now());
+    if (target < time_.now() && !catalog().queries().empty()) {
+        throw Error(concat("the clock is at ", time_.now(),
+                           ", and can go back only before the test's first query."));
+    }
+    time_.set_clock(target);
+    server_->notice_time();
+    settle();
+}
+
+void TestServer::advance_watermark(const ast::AdvanceTime& advance) {
+    const Catalog current = catalog();
+    const std::vector<const Source*> streams = streams_to_advance(current, advance);
+    int64_t present = 0;
+    for (const Source* stream : streams) {
+        present = std::max({present, time_.watermark(stream->topic.name),
+                            advance.is_relative ? watermark_of_rows(*server_, *stream) : 0});
+    }
+    const int64_t target = target_of(advance, present);
+    if (target < present) {
+        throw Error(concat("the watermark is at ", present, ", and cannot go back."));
+    }
+    for (const Source* stream : streams) {
+        time_.set_watermark(stream->topic.name, target);
+        server_->notice_time();
+        settle();
     }
 }
 

@@ -11,6 +11,7 @@
 #include "formats/registry/schema_registry.h"
 #include "parser/ast.h"
 #include "parser/script.h"
+#include "runtime/manual_time.h"
 #include "server/server.h"
 
 namespace weir::testing {
@@ -41,8 +42,8 @@ struct RunPlan {
     Upset upset = Upset::None;
     /// The upset follows this many input records.
     size_t after_inputs = 0;
-    /// Records without a timestamp get this one, and a millisecond more for each input so far, so
-    /// that the runs of one test can be compared.
+    /// Where the clock stands until the test moves it. Records without a timestamp get the clock's
+    /// time and a millisecond for each input so far, so that the runs of one test can be compared.
     int64_t start_time = 0;
 };
 
@@ -70,14 +71,18 @@ public:
 
 private:
     struct InputClock final : Clock {
-        int64_t start = 0;
+        explicit InputClock(const Clock& base) : base(base) {}
+
+        const Clock& base;
         std::atomic<int64_t> inputs = 0;
 
-        int64_t now() const override { return start + inputs; }
+        int64_t now() const override { return base.now() + inputs; }
     };
 
     void open();
     void create_missing_topic(const ast::CreateSource& statement);
+    void advance_clock(const ast::AdvanceTime& advance);
+    void advance_watermark(const ast::AdvanceTime& advance);
     void forget_deleted_topics();
     void settle();
     void count_input();
@@ -86,7 +91,8 @@ private:
     /// Held here, so that it outlasts a restart.
     std::shared_ptr<SchemaRegistry> registry_ = open_registry(settings_);
     RunPlan plan_;
-    InputClock clock_;
+    ManualTime time_{plan_.start_time};
+    InputClock clock_{time_};
     rest::Properties properties_;
     Variables variables_;
     TopicContents contents_;
