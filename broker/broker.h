@@ -165,6 +165,8 @@ public:
     virtual Offsets start_offsets(std::span<const TopicPartition> partitions) = 0;
     /// The high watermarks, which count open transactions too. A cursor gets there once those end.
     virtual Offsets end_offsets(std::span<const TopicPartition> partitions) = 0;
+    /// Of each partition's first record with that timestamp or a later one, or else its end.
+    virtual Offsets offsets_at(std::span<const TopicPartition> partitions, int64_t timestamp) = 0;
     /// Drops each partition's records before the given offset.
     virtual void delete_records(const Offsets& before) = 0;
 

@@ -101,4 +101,22 @@ Catalog Catalog::without_query(const std::string& id) const {
     return Catalog(std::move(next));
 }
 
+std::shared_ptr<const Routine> Catalog::find_routine(std::string_view name) const {
+    const auto found = routines().find(name);
+    return found == routines().end() ? nullptr : found->second;
+}
+
+Catalog Catalog::with_routine(std::shared_ptr<const Routine> routine) const {
+    Contents next = *contents_;
+    auto& entry = next.routines[routine->name];
+    entry = std::move(routine);
+    return Catalog(std::move(next));
+}
+
+Catalog Catalog::without_routine(const std::string& name) const {
+    Contents next = *contents_;
+    next.routines.erase(name);
+    return Catalog(std::move(next));
+}
+
 }  // namespace weir

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/type.h"
+#include "functions/routine.h"
 #include "planner/plan.h"
 
 namespace weir {
@@ -75,11 +76,14 @@ public:
     const Entries<Source>& sources() const { return contents_->sources; }
     const Entries<Type>& types() const { return contents_->types; }
     const Entries<PersistentQuery>& queries() const { return contents_->queries; }
+    /// Functions, aggregates and processors, which share their names.
+    const Entries<Routine>& routines() const { return contents_->routines; }
 
     /// Null if there is none. The pointer lives as long as any catalog that holds the entry.
     const Source* find_source(std::string_view name) const;
     const Type* find_type(std::string_view name) const;
     const PersistentQuery* find_query(std::string_view id) const;
+    std::shared_ptr<const Routine> find_routine(std::string_view name) const;
 
     /// The queries that read a source, and those that write or keep it.
     std::vector<const PersistentQuery*> readers_of(std::string_view source) const;
@@ -95,16 +99,19 @@ public:
     Catalog with_source(Source source) const;
     Catalog with_type(const std::string& name, Type type) const;
     Catalog with_query(PersistentQuery query) const;
+    Catalog with_routine(std::shared_ptr<const Routine> routine) const;
 
     Catalog without_source(const std::string& name) const;
     Catalog without_type(const std::string& name) const;
     Catalog without_query(const std::string& id) const;
+    Catalog without_routine(const std::string& name) const;
 
 private:
     struct Contents {
         Entries<Source> sources;
         Entries<Type> types;
         Entries<PersistentQuery> queries;
+        Entries<Routine> routines;
         int64_t next_query_number = 0;
     };
 

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "core/bytes.h"
 #include "core/type.h"
+
+namespace weir {
+struct Routine;
+}
 
 namespace weir::plan {
 
@@ -30,6 +35,8 @@ struct Expr {
     /// As `put_value` writes it.
     Bytes constant;
     std::vector<Expr> arguments;
+    /// Of a call of a user's own function or aggregate.
+    std::shared_ptr<const Routine> routine;
 
     bool operator==(const Expr&) const = default;
 };

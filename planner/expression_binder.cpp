@@ -9,6 +9,7 @@
 #include "functions/registry.h"
 #include "parser/expression_tree.h"
 #include "planner/bound_call.h"
+#include "planner/catalog.h"
 #include "planner/expression_builder.h"
 #include "planner/operator_binder.h"
 
@@ -47,6 +48,11 @@ Type item_type(const std::vector<Operand>& items, std::string_view what, Span sp
                                                   : "all are NULL. Use CAST(NULL AS type)."));
     }
     return type;
+}
+
+/// One of the user's comes first, so that a new built-in function changes no stored statement.
+std::shared_ptr<const Routine> find_routine(const ast::Call& call, const BindContext& context) {
+    return context.catalog == nullptr ? nullptr : context.catalog->find_routine(call.name.text);
 }
 
 class Binder {
@@ -400,8 +406,12 @@ plan::Expr bind_call(const ast::Expr& call, Scope& scope, const BindContext& con
     return Binder(scope, context).bind_call(std::get<ast::Call>(call.node), call.span);
 }
 
-FunctionKind function_kind(const ast::Expr& expr) {
+FunctionKind function_kind(const ast::Expr& expr, const BindContext& context) {
     const auto* call = expr.as<ast::Call>();
+    if (const auto routine = call ? find_routine(*call, context) : nullptr) {
+        return routine->kind == Routine::Kind::Aggregate ? FunctionKind::Aggregate
+                                                         : FunctionKind::Scalar;
+    }
     const FunctionInfo* function = call ? builtin_functions().find(call->name.text) : nullptr;
     return function == nullptr || function->kind == FunctionKind::Operator ? FunctionKind::Scalar
                                                                            : function->kind;

@@ -17,12 +17,16 @@
 // a Span or a part of the AST throws SqlError.
 namespace weir {
 
+class Catalog;
+
 /// Gives the type that CREATE TYPE has named, if there is one.
 using NamedTypes = std::function<std::optional<Type>(const std::string& name)>;
 
 struct BindContext {
     const Settings& settings;
     NamedTypes named_types;
+    /// Has the user's own functions. May be null.
+    const Catalog* catalog = nullptr;
 };
 
 /// The columns that an expression can see.
@@ -56,7 +60,7 @@ plan::Expr bind_condition(const ast::Expr& expr, std::string_view clause, Scope&
 plan::Expr bind_call(const ast::Expr& call, Scope& scope, const BindContext& context);
 
 /// Scalar for all that is not a call of a known aggregate or table function.
-FunctionKind function_kind(const ast::Expr& expr);
+FunctionKind function_kind(const ast::Expr& expr, const BindContext& context);
 
 /// Whether a bound call of an aggregate can take rows back, as aggregating a table needs.
 bool is_removable(const plan::Expr& call, const Settings& settings);

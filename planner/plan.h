@@ -255,6 +255,9 @@ struct Step {
         action;
     Shape shape;
     std::vector<Step> inputs;
+    /// The query's STATE_TTL in milliseconds, which every step of a finished plan has. A step that
+    /// keeps keys with no window to end them gives it to `TaskContext::keyed_store`.
+    std::optional<int64_t> state_ttl;
 };
 
 }  // namespace weir::plan

@@ -50,6 +50,8 @@ struct PlanContext {
     TopicLookup find_topic;
     /// Null if there is no registry. `plan_query` does not use it.
     SchemaLookup* schemas = nullptr;
+    /// STATE_TTL in milliseconds, while the SELECT of a statement that has one is planned.
+    std::optional<int64_t> state_ttl;
 };
 
 /// What a statement changes. The server does it in the order of the fields.
@@ -70,7 +72,12 @@ struct Command {
     std::shared_ptr<const PersistentQuery> start;
     /// `start` takes the place of the query with its id, and keeps its state and positions.
     bool replaces = false;
-    std::optional<std::string> delete_topic;
+    /// START_AT, as a timestamp. The ends of time stand for 'earliest' and 'latest'.
+    std::optional<int64_t> start_at;
+    /// Other queries that go on with a new plan, since a routine of theirs is replaced. They keep
+    /// their state and positions, and are in `catalog` too.
+    std::vector<std::shared_ptr<const PersistentQuery>> revised;
+    std::vector<std::string> delete_topics;
     std::vector<std::string> delete_subjects;
 };
 

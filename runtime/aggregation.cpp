@@ -11,8 +11,9 @@ Aggregation::Aggregation(const plan::Step& step, TaskContext& task, Operator& ne
     : task_(task),
       options_(options),
       layout_(step, task),
-      store_(task.store(std::get<plan::Aggregate>(step.action).store,
-                        layout_.is_windowed() ? StoreKind::Segmented : StoreKind::Plain)),
+      store_(layout_.is_windowed()
+                 ? task.store(std::get<plan::Aggregate>(step.action).store, StoreKind::Segmented)
+                 : task.keyed_store(std::get<plan::Aggregate>(step.action).store, step.state_ttl)),
       next_(next),
       note_(task.note(std::get<plan::Aggregate>(step.action).store)) {
     const auto& action = std::get<plan::Aggregate>(step.action);

@@ -336,16 +336,29 @@ std::unique_ptr<Engine> make_engine(Broker& broker, StateDatabase& state, const 
     return std::make_unique<PooledEngine>(broker, state, clock, settings, node, peers, manual_time);
 }
 
-Offsets resolve_start(Broker& broker, const plan::Step& root, const Settings& settings) {
+Offsets resolve_start(Broker& broker, const plan::Step& root, const Settings& settings,
+                      std::optional<int64_t> start_at) {
     const std::string reset = settings.text(setting::offset_reset);
     const Stage stage = single_stage(root);
+    const bool reads_stream = std::ranges::any_of(
+        stage.inputs, [](const plan::Step* input) { return !input->shape.is_table; });
+    const auto offsets_of = [&](const plan::Step& input) {
+        const auto partitions = partitions_read_by(input);
+        // A table that is read from its end would lack its rows in a join or a pull query.
+        const bool is_earliest = reset.empty() ? input.shape.is_table : reset == "earliest";
+        int64_t time = is_earliest ? no_time : end_of_time;
+        if (start_at) {
+            time = input.shape.is_table && reads_stream ? no_time : *start_at;
+        }
+        if (time <= 0) {
+            return broker.start_offsets(partitions);
+        }
+        return time == end_of_time ? broker.end_offsets(partitions)
+                                   : broker.offsets_at(partitions, time);
+    };
     Offsets start;
     for (const plan::Step* input : stage.inputs) {
-        const auto partitions = partitions_read_by(*input);
-        // A table that is read from its end would lack its rows in a join or a pull query.
-        const bool is_earliest = reset.empty() ? input->shape.is_table : reset == "earliest";
-        for (const auto& [where, offset] :
-             is_earliest ? broker.start_offsets(partitions) : broker.end_offsets(partitions)) {
+        for (const auto& [where, offset] : offsets_of(*input)) {
             Offset& lowest = start.try_emplace(where, offset).first->second;
             lowest = std::min(lowest, offset);
         }

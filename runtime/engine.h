@@ -160,7 +160,9 @@ std::string slot_topic(const Settings& settings);
 /// A topic of weir's own, which keeps its records until weir removes them.
 TopicSpec internal_topic_spec(std::string name, int32_t partitions, const Settings& settings);
 
-/// Where a new query starts in each partition of its source topics, by the offset reset setting.
-Offsets resolve_start(Broker& broker, const plan::Step& root, const Settings& settings);
+/// Where a new query starts in each partition of its source topics, by `Command::start_at`, or
+/// without one by the offset reset setting.
+Offsets resolve_start(Broker& broker, const plan::Step& root, const Settings& settings,
+                      std::optional<int64_t> start_at = std::nullopt);
 
 }  // namespace weir

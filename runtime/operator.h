@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "core/arena.h"
 #include "core/clock.h"
@@ -12,6 +14,7 @@
 
 namespace weir {
 
+class ExpiringStore;
 class QueryCounters;
 
 /// One step of a task. Only the task's thread calls it. The arena that each call gets is reset when
@@ -54,6 +57,10 @@ public:
 
     /// For an operator's constructor, which must not use the store yet: it is restored afterwards.
     virtual StateStore& store(const std::string& name, StoreKind kind) = 0;
+    /// As `store`, for one whose entries expire `ttl` milliseconds after their last write.
+    ExpiringStore& expiring_store(const std::string& name, int64_t ttl);
+    /// An expiring store, or with no TTL a plain one: `task.keyed_store(name, step.state_ttl)`.
+    StateStore& keyed_store(const std::string& name, std::optional<int64_t> ttl);
 
     /// A few bytes that are committed with the task, for times and counters. Empty at first. An
     /// operator reads its note in its constructor, and writes it in `flush`.
@@ -91,10 +98,15 @@ public:
     }
 
 protected:
+    /// Erases a bounded part of what has expired. True if more remains.
+    bool sweep_stores();
+
     size_t most_row_bytes_ = SIZE_MAX;
 
 private:
     void reject_as_too_large(size_t bytes, const Change& change, const plan::Shape& shape);
+
+    std::vector<std::shared_ptr<ExpiringStore>> expiring_stores_;
 };
 
 }  // namespace weir

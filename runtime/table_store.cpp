@@ -7,7 +7,8 @@ namespace {
 class StoreTable final : public Operator {
 public:
     StoreTable(const plan::Step& step, TaskContext& task, Operator& next, bool needs_previous)
-        : rows_(task, task.store(std::get<plan::StoreTable>(step.action).store, StoreKind::Plain),
+        : rows_(task,
+                task.keyed_store(std::get<plan::StoreTable>(step.action).store, step.state_ttl),
                 step.shape),
           next_(next),
           needs_previous_(needs_previous) {}

@@ -83,7 +83,8 @@ bool Task::step(Arena& arena) {
     has_work_ = pipeline_->work(arena);
     is_dirty_ = is_dirty_ || has_work_;
     arena.reset();
-    return moved || had_work || has_work_;
+    const bool sweeps = sweep_stores();
+    return moved || had_work || has_work_ || sweeps;
 }
 
 void Task::flush_operators(Arena& arena) {

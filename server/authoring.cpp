@@ -19,8 +19,8 @@ void check_policy(const Node& node, const Command& command) {
     if (command.create_topic) {
         node.refuse_internal(command.create_topic->name);
     }
-    if (command.delete_topic) {
-        node.refuse_internal(*command.delete_topic);
+    for (const std::string& topic : command.delete_topics) {
+        node.refuse_internal(topic);
     }
     if (!command.start) {
         return;
@@ -86,7 +86,7 @@ void prepare_query(Node& node, const Deployment& deployment, const Draft& draft,
         query.incarnation = old.incarnation;
         query.start = old.start;
     }
-    query.start.merge(resolve_start(node.broker, *root, draft.settings));
+    query.start.merge(resolve_start(node.broker, *root, draft.settings, draft.command.start_at));
     create_dead_letter_topic(node.broker, *root);
     node.engine->prepare({query.id, query.incarnation, root, draft.settings, query.start});
 }
@@ -151,8 +151,8 @@ std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before
     // So that a client may turn to any server next, and none writes to what is removed below.
     ask_all(node, catch_up_route);
     entity.warnings = clean_up_ended(*node.engine, before, proposed);
-    if (command.delete_topic) {
-        delete_topic(node.broker, *command.delete_topic);
+    for (const std::string& topic : command.delete_topics) {
+        delete_topic(node.broker, topic);
     }
     for (const std::string& subject : command.delete_subjects) {
         try {
@@ -191,8 +191,8 @@ void Rehearsal::run(const PreparedStatement& prepared) {
         topics_[created->name] = {created->name, created->partitions,
                                   created->replicas.value_or(1)};
     }
-    if (const auto& deleted = draft.command.delete_topic) {
-        topics_[*deleted].reset();
+    for (const std::string& deleted : draft.command.delete_topics) {
+        topics_[deleted].reset();
     }
     for (const std::string& subject : draft.command.delete_subjects) {
         schemas_.remove(subject);

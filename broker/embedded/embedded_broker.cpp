@@ -1,9 +1,12 @@
 #include "broker/embedded/embedded_broker.h"
 
+#include <algorithm>
+
 #include "broker/embedded/cleaner.h"
 #include "broker/embedded/coordinator.h"
 #include "broker/embedded/log.h"
 #include "broker/embedded/log_reader.h"
+#include "broker/read_range.h"
 #include "core/text.h"
 
 namespace weir::embedded {
@@ -49,6 +52,26 @@ public:
 
     Offsets end_offsets(std::span<const TopicPartition> partitions) override {
         return offsets(partitions, &Extent::end);
+    }
+
+    Offsets offsets_at(std::span<const TopicPartition> partitions, int64_t timestamp) override {
+        // The log has no index by time, so it is read up to that record.
+        RangeReader reader(*this);
+        Offsets found = end_offsets(partitions);
+        for (auto& entry : found) {
+            reader.read({.where = entry.first, .end = entry.second},
+                        [&](std::span<const Record> records, Offset /*next*/) {
+                            const auto first =
+                                std::ranges::find_if(records, [&](const Record& record) {
+                                    return record.timestamp >= timestamp;
+                                });
+                            if (first != records.end()) {
+                                entry.second = first->offset;
+                            }
+                            return first == records.end();
+                        });
+        }
+        return found;
     }
 
     void delete_records(const Offsets& before) override {

@@ -275,7 +275,7 @@ Code Admin::list_offsets(std::span<const TopicPartition> partitions, int64_t whi
         return code;
     }
     for (const auto& element : elements(list.get())) {
-        if (element.err != no_error || element.offset < 0) {
+        if (element.err != no_error || (element.offset < 0 && which < 0)) {
             return element.err == no_error ? RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE : element.err;
         }
         found[{element.topic, Partition{element.partition}}] = Offset{element.offset};

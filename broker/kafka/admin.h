@@ -19,7 +19,8 @@ public:
     /// Empty if this user may not see them.
     Properties topic_config(const std::string& topic);
 
-    /// `which` is RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END.
+    /// `which` is RD_KAFKA_OFFSET_BEGINNING, RD_KAFKA_OFFSET_END or a timestamp. A partition with
+    /// no record that late gets a negative offset.
     Offsets offsets(std::span<const TopicPartition> partitions, int64_t which);
     void delete_records(const Offsets& before);
 

@@ -37,6 +37,17 @@ public:
         return admin_.offsets(partitions, RD_KAFKA_OFFSET_END);
     }
 
+    Offsets offsets_at(std::span<const TopicPartition> partitions, int64_t timestamp) override {
+        // The ends come first, so that a record that arrives in between is not passed over.
+        Offsets found = end_offsets(partitions);
+        for (const auto& [where, offset] : admin_.offsets(partitions, timestamp)) {
+            if (number(offset) >= 0) {
+                found[where] = offset;
+            }
+        }
+        return found;
+    }
+
     void delete_records(const Offsets& before) override { admin_.delete_records(before); }
 
     std::unique_ptr<Reader> make_reader(std::function<void()> wake) override {

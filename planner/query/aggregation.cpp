@@ -12,15 +12,16 @@
 namespace weir::planning {
 namespace {
 
-std::vector<const ast::Expr*> calls_in(const ast::Query& query, FunctionKind kind) {
+std::vector<const ast::Expr*> calls_in(const ast::Query& query, FunctionKind kind,
+                                       const BindContext& context) {
     std::vector<const ast::Expr*> calls;
     for (const ast::SelectItem& item : query.select) {
         if (item.expr) {
-            find_calls(*item.expr, kind, calls);
+            find_calls(*item.expr, kind, context, calls);
         }
     }
     if (query.having) {
-        find_calls(*query.having, kind, calls);
+        find_calls(*query.having, kind, context, calls);
     }
     return calls;
 }
@@ -32,10 +33,10 @@ struct Calls {
     std::map<const ast::Expr*, size_t> positions;
 };
 
-void refuse_nested_call(const ast::Expr& call) {
+void refuse_nested_call(const ast::Expr& call, const BindContext& context) {
     std::vector<const ast::Expr*> nested;
     for (const ast::ExprPtr& argument : ast::children(call)) {
-        find_calls(*argument, FunctionKind::Aggregate, nested);
+        find_calls(*argument, FunctionKind::Aggregate, context, nested);
     }
     if (!nested.empty()) {
         throw SqlError(nested.front()->span,
@@ -48,7 +49,7 @@ Calls bind_calls(const std::vector<const ast::Expr*>& written, const Relation& f
     RowScope scope(from.columns);
     Calls calls;
     for (const ast::Expr* expr : written) {
-        refuse_nested_call(*expr);
+        refuse_nested_call(*expr, context);
         plan::Expr call = bind_call(*expr, scope, context);
         if (from.is_table() && !is_removable(call, context.settings)) {
             throw SqlError(expr->span, concat(call.name,
@@ -117,8 +118,9 @@ private:
 };
 
 void check_clauses(const ast::Query& query, const std::vector<const ast::Expr*>& calls,
-                   const Relation& from, Purpose purpose) {
-    if (const auto explosions = calls_in(query, FunctionKind::Table); !explosions.empty()) {
+                   const Relation& from, const QueryContext& context) {
+    if (const auto explosions = calls_in(query, FunctionKind::Table, context.bind);
+        !explosions.empty()) {
         throw SqlError(explosions.front()->span,
                        "a query cannot have both table functions and aggregates. Write the table "
                        "function's rows to a stream, and aggregate that.");
@@ -132,7 +134,7 @@ void check_clauses(const ast::Query& query, const std::vector<const ast::Expr*>&
                        "GROUP BY needs an aggregate function, such as COUNT(*), in the SELECT list "
                        "or in HAVING.");
     }
-    if (query.group_by.empty() && purpose == Purpose::Persistent) {
+    if (query.group_by.empty() && context.purpose == Purpose::Persistent) {
         throw SqlError(calls.front()->span,
                        "a table needs a key, so this aggregate needs GROUP BY. For one row in all, "
                        "group by a constant.");
@@ -178,15 +180,15 @@ void add_steps(KeyClause key, Calls calls, const plan::Window& window, bool emit
 
 }  // namespace
 
-bool is_aggregation(const ast::Query& query) {
-    return !query.group_by.empty() || !calls_in(query, FunctionKind::Aggregate).empty();
+bool is_aggregation(const ast::Query& query, const BindContext& context) {
+    return !query.group_by.empty() || !calls_in(query, FunctionKind::Aggregate, context).empty();
 }
 
 std::vector<plan::Expr> plan_aggregation(const ast::Query& query,
                                          const std::vector<SelectColumn>& columns,
                                          Relation& relation, const QueryContext& context) {
     KeyClause key = bind_key_clause(query, relation, context.bind);
-    const auto written = calls_in(query, FunctionKind::Aggregate);
+    const auto written = calls_in(query, FunctionKind::Aggregate, context.bind);
     if (written.empty()) {
         // A misspelt aggregate is a likelier mistake than a missing one.
         RowScope scope(relation.columns);
@@ -196,7 +198,7 @@ std::vector<plan::Expr> plan_aggregation(const ast::Query& query,
             }
         }
     }
-    check_clauses(query, written, relation, context.purpose);
+    check_clauses(query, written, relation, context);
     if (key.values.empty()) {
         key = {.values = {make_constant(Value::integer(1), TypeId::Integer)}, .spellings = {"1"}};
     }

@@ -218,13 +218,14 @@ std::string spell(const RelationColumn& column) {
     return concat(ast::name_to_sql(column.source), '.', ast::name_to_sql(column.name));
 }
 
-void find_calls(const ast::Expr& expr, FunctionKind kind, std::vector<const ast::Expr*>& calls) {
-    if (function_kind(expr) == kind) {
+void find_calls(const ast::Expr& expr, FunctionKind kind, const BindContext& context,
+                std::vector<const ast::Expr*>& calls) {
+    if (function_kind(expr, context) == kind) {
         calls.push_back(&expr);
         return;
     }
     for (const ast::ExprPtr& child : ast::children(expr)) {
-        find_calls(*child, kind, calls);
+        find_calls(*child, kind, context, calls);
     }
 }
 

@@ -117,7 +117,8 @@ private:
 std::string spell(const RelationColumn& column);
 
 /// Adds the outermost calls of that kind of function in `expr` to `calls`.
-void find_calls(const ast::Expr& expr, FunctionKind kind, std::vector<const ast::Expr*>& calls);
+void find_calls(const ast::Expr& expr, FunctionKind kind, const BindContext& context,
+                std::vector<const ast::Expr*>& calls);
 
 /// Calls `visit` with each Column in a bound expression, which may be const or not.
 template <typename Expr, typename Visit>

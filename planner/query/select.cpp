@@ -82,15 +82,17 @@ void check_columns(const std::vector<ResultColumn>& columns) {
 }  // namespace
 
 BindContext bind_context(const PlanContext& context) {
-    return {context.settings, [&catalog = context.catalog](const std::string& name) {
+    return {context.settings,
+            [&catalog = context.catalog](const std::string& name) {
                 const Type* type = catalog.find_type(name);
                 return type == nullptr ? std::nullopt : std::optional(*type);
-            }};
+            },
+            &context.catalog};
 }
 
 Selection plan_select(const ast::Query& query, Purpose purpose, const PlanContext& context) {
     const QueryContext inner{context, bind_context(context), purpose};
-    const bool aggregates = is_aggregation(query);
+    const bool aggregates = is_aggregation(query, inner.bind);
     Selection result{.relation = plan_from(query, inner)};
     Relation& relation = result.relation;
     check_clauses(query, aggregates);

@@ -32,7 +32,7 @@ public:
         : RowScope(from.columns), context_(context) {}
 
     std::optional<plan::Expr> replace(const ast::Expr& expr) override {
-        if (function_kind(expr) == FunctionKind::Scalar) {
+        if (function_kind(expr, context_) == FunctionKind::Scalar) {
             return std::nullopt;
         }
         return bind_call(expr, *this, context_);

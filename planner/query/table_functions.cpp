@@ -24,14 +24,14 @@ private:
     const Results& results_;
 };
 
-void refuse_calls_in_case(const ast::Expr& expr, bool in_case) {
-    if (in_case && function_kind(expr) == FunctionKind::Table) {
+void refuse_calls_in_case(const ast::Expr& expr, bool in_case, const BindContext& context) {
+    if (in_case && function_kind(expr, context) == FunctionKind::Table) {
         throw SqlError(expr.span,
                        "a table function cannot stand inside CASE, since it makes its "
                        "rows whichever branch is taken. Put the CASE in its argument.");
     }
     for (const ast::ExprPtr& child : ast::children(expr)) {
-        refuse_calls_in_case(*child, in_case || expr.as<ast::Case>() != nullptr);
+        refuse_calls_in_case(*child, in_case || expr.as<ast::Case>() != nullptr, context);
     }
 }
 
@@ -66,8 +66,8 @@ std::vector<plan::Expr> plan_table_functions(const std::vector<SelectColumn>& co
                                              Relation& relation, const BindContext& context) {
     std::vector<const ast::Expr*> calls;
     for (const SelectColumn& column : columns) {
-        refuse_calls_in_case(*column.expr, false);
-        find_calls(*column.expr, FunctionKind::Table, calls);
+        refuse_calls_in_case(*column.expr, false, context);
+        find_calls(*column.expr, FunctionKind::Table, context, calls);
     }
     const Results results = calls.empty() ? Results{} : explode(calls, relation, context);
     ExplodedScope scope(relation, results);

@@ -67,7 +67,7 @@ std::pair<Kind, Purpose> classify(const ast::Query& query, const PlanContext& co
     if (!is_table) {
         require(setting::pull_stream, "pull queries on streams are", from.span, settings);
     }
-    if (is_aggregation(query)) {
+    if (is_aggregation(query, bind_context(context))) {
         if (is_table) {
             require(setting::pull_table_scan, "table scans are", from.span, settings);
         }

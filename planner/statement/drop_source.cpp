@@ -58,7 +58,7 @@ Command plan_statement(const ast::DropSource& drop, const ast::Statement& /*whol
     check_unused(source, own, catalog, name.span);
     if (drop.delete_topic) {
         check_topic_unused(source, catalog, name.span);
-        command.delete_topic = source.topic.name;
+        command.delete_topics = {source.topic.name};
         command.delete_subjects = subjects_of(source.topic);
     }
     command.catalog = catalog.without_source(source.name);

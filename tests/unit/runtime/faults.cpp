@@ -132,6 +132,10 @@ public:
         return found;
     }
 
+    Offsets offsets_at(std::span<const TopicPartition> partitions, int64_t timestamp) override {
+        return inner_.offsets_at(partitions, timestamp);
+    }
+
     void await_transactions(const std::string& group,
                             std::span<const TopicPartition> partitions) override {
         faults_.call("Broker::await_transactions",
