@@ -38,6 +38,7 @@ struct Source {
     /// The column that holds the event time, if any, and the pattern in which a STRING holds it.
     std::string timestamp_column;
     std::string timestamp_format;
+    plan::SourceTime time;
     /// The statement that defined it, and after it each ALTER.
     std::string statement;
 
@@ -61,6 +62,8 @@ struct PersistentQuery {
     /// The one that it writes, or for a SOURCE table the one that it keeps.
     std::string sink;
     std::shared_ptr<const plan::Step> root;
+    /// The streams that its windows' LATE ROWS go into.
+    std::vector<std::string> late_sinks;
 };
 
 /// All that statements have defined. A value that never changes: each `with` and `without` returns

@@ -18,7 +18,7 @@
 // "table-USERS"), never where it stands in the tree.
 namespace weir::plan {
 
-enum class WindowKind : uint8_t { None, Tumbling, Hopping, Session };
+enum class WindowKind : uint8_t { None, Tumbling, Hopping, Session, Sliding };
 
 /// All durations are in milliseconds.
 struct Window {
@@ -31,8 +31,18 @@ struct Window {
     std::optional<int64_t> grace;
     /// None: nothing is evicted.
     std::optional<int64_t> retention;
+    /// The zone whose wall clock a tumbling or hopping window follows. Empty: UTC.
+    std::string time_zone;
 
     bool operator==(const Window&) const = default;
+};
+
+/// How the timestamps of a stream's or table's rows make its event time.
+struct SourceTime {
+    /// How far its time stays behind its latest timestamp.
+    int64_t delay = 0;
+    /// After so long with no row in any partition, its time moves on with the clock.
+    std::optional<int64_t> idle_timeout;
 };
 
 struct Topic {
@@ -40,7 +50,7 @@ struct Topic {
     int32_t partitions = 1;
     FormatSpec key;
     FormatSpec value;
-    /// The window that follows each key. Only its kind and size count.
+    /// The window that follows each key. Only what gives its end counts: see `key_window`.
     Window window;
 };
 
@@ -71,6 +81,7 @@ struct ReadTopic {
     std::vector<Origin> columns;
     /// The event time as BIGINT, over this step's row. None: the record's timestamp.
     std::optional<Expr> timestamp;
+    SourceTime time;
 };
 
 /// Both ends are included.
@@ -130,6 +141,9 @@ struct Repartition {
 /// previous row only above this step, an Aggregate or a join of tables.
 struct StoreTable {
     std::string store;
+    /// For windows that are rolled up: how long after its start a window's row is kept, by the time
+    /// of the GroupBy above. None: for ever.
+    std::optional<int64_t> window_retention;
 };
 
 /// The first half of an aggregation, directly below the Aggregate or below its Repartition. Keys
@@ -139,6 +153,29 @@ struct GroupBy {
     std::vector<Expr> key;
     std::vector<Expr> arguments;
     Window window;
+
+    enum class Input : uint8_t {
+        Rows,
+        FinerWindows,  ///< each lies wholly within the windows that it goes into
+        SameWindows,   ///< each keeps its window
+    };
+    /// When a timestamp starts to count as the time. The topic of a table that is updated with each
+    /// row is in no order of time while its query catches up.
+    enum class Trust : uint8_t { AtOnce, WhenCaughtUp, AfterMinutes };
+
+    Input input = Input::Rows;
+    Trust trust = Trust::AtOnce;
+    /// The Aggregate puts the rows into their windows, and judges them, in this step's place.
+    bool defers_windows = false;
+};
+
+/// The stream that takes the rows that came too late for every window.
+struct LateRows {
+    std::string stream;
+    Topic topic;
+    /// A column of GroupBy's row that is TRUE, but for rows that an older plan has sent on their
+    /// way. The topic's key columns and value columns follow it.
+    size_t marker = 0;
 };
 
 struct AggregateCall {
@@ -154,6 +191,9 @@ struct Aggregate {
     std::vector<AggregateCall> calls;
     Window window;
     bool emit_final = false;
+    /// A window is emitted when the watermark passes its end, and again for each row after that.
+    bool emit_on_watermark = false;
+    std::optional<LateRows> late_rows;
 };
 
 // A join has two inputs with the same key types and partitions, the left one first. Its row is the

@@ -65,6 +65,8 @@ struct Command {
 
     /// Did not exist when the statement was planned.
     std::optional<TopicSpec> create_topic;
+    /// The same, for the streams of LATE ROWS INTO.
+    std::vector<TopicSpec> create_late_topics;
     Catalog catalog;
     /// The ids of queries that end.
     std::vector<std::string> terminate;

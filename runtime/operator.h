@@ -78,6 +78,12 @@ public:
     virtual void show_wait(const std::shared_ptr<const std::string>& /*cause*/) {}
 
     virtual void count_late(int64_t rows) = 0;
+    /// An operator that writes to the topic of a LATE ROWS stream, in the task's transaction. The
+    /// caller flushes it. Null for a task that writes no topics.
+    virtual std::unique_ptr<Operator> open_late_topic(const plan::Topic& /*topic*/,
+                                                      const plan::Shape& /*shape*/) {
+        return nullptr;
+    }
     /// The query's metrics. An operator takes the instruments that it needs in its constructor.
     virtual QueryCounters& counters() = 0;
 

@@ -8,13 +8,19 @@ namespace weir {
 
 void LaneMark::save(Bytes& out) const {
     put_signed(out, time);
-    out += static_cast<char>((idle ? 1 : 0) + (at_end ? 2 : 0));
+    out += static_cast<char>((idle ? 1 : 0) + (at_end ? 2 : 0) + (silence != 0 ? 4 : 0));
+    if (silence != 0) {
+        put_signed(out, silence);
+    }
 }
 
 LaneMark LaneMark::load(ByteReader& in) {
     const int64_t time = in.signed_varint();
     const uint8_t flags = in.byte();
-    return {.time = time, .idle = (flags & 1U) != 0, .at_end = (flags & 2U) != 0};
+    return {.time = time,
+            .idle = (flags & 1U) != 0,
+            .at_end = (flags & 2U) != 0,
+            .silence = (flags & 4U) != 0 ? in.signed_varint() : 0};
 }
 
 Watermark::Watermark(size_t lanes, BytesView saved, const Settings& settings, const Clock& clock)
@@ -64,14 +70,16 @@ Bytes Watermark::save() const {
 int64_t Watermark::bound(bool heeds_doubts) const {
     int64_t lowest = end_of_time;
     int64_t highest = no_time;
+    int64_t silence = end_of_time;
     for (size_t lane = 0; lane < lanes_.size(); ++lane) {
         const LaneMark& mark = lanes_[lane];
         highest = std::max(highest, mark.time);
+        silence = std::min(silence, mark.silence);
         if (!mark.idle || settling_until_ != no_time || (heeds_doubts && doubted_[lane])) {
             lowest = std::min(lowest, mark.time);
         }
     }
-    return std::min(lowest, highest);
+    return highest == no_time ? no_time : std::min(lowest, add_time(highest, silence));
 }
 
 }  // namespace weir

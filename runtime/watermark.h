@@ -17,6 +17,8 @@ struct LaneMark {
     /// It is read to its end, and has brought no row for the idle timeout.
     bool idle = false;
     bool at_end = false;
+    /// For how long an idle lane has brought no row, if its source has an IDLE_TIMEOUT.
+    int64_t silence = 0;
 
     bool operator==(const LaneMark&) const = default;
 
@@ -24,8 +26,8 @@ struct LaneMark {
     static LaneMark load(ByteReader& in);
 };
 
-/// The lowest time among the lanes that are not idle, or the highest when all are. It never goes
-/// back.
+/// The lowest time among the lanes that are not idle, or when all are, the highest plus the
+/// shortest silence. It never goes back.
 class Watermark {
 public:
     /// `saved` is empty, or what `save` wrote.

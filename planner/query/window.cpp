@@ -112,6 +112,9 @@ std::string describe(const plan::Window& window) {
                 text += ", ADVANCE BY " + describe_millis(window.advance);
             }
             break;
+        case plan::WindowKind::Sliding:
+            text = "SLIDING (SIZE " + describe_millis(window.size);
+            break;
         case plan::WindowKind::Session:
             if (window.size == 0) {
                 return "SESSION";
