@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "planner/expression_binder.h"
 #include "planner/lineage.h"
+#include "planner/ordering_text.h"
 #include "planner/planner.h"
 #include "planner/query/window.h"
 
@@ -125,6 +126,10 @@ public:
 
     std::string operator()(const plan::ForeignKeyResolve& resolve) const {
         return concat("Keep the current matches in '", resolve.store, "'");
+    }
+
+    std::string operator()(const OrderingStep auto& action) const {
+        return describe(action, input_);
     }
 
     std::string operator()(const plan::WriteTopic& write) const {

@@ -1,6 +1,7 @@
 #include "planner/lineage.h"
 
 #include "core/text.h"
+#include "planner/ordering_text.h"
 #include "planner/query/relation.h"
 
 namespace weir::planning {
@@ -85,6 +86,7 @@ std::vector<std::string> lineage(const plan::Step& step) {
     if (const auto* explode = std::get_if<plan::Explode>(&step.action)) {
         append(names, trace(explode->calls, names));
     }
+    trace_ordering(step, names);
     if (std::holds_alternative<plan::ForeignKeyJoin>(step.action)) {
         names.pop_back();
     }

@@ -249,6 +249,89 @@ struct ForeignKeyResolve {
     std::string store;
 };
 
+struct SortKey {
+    Expr value;
+    bool descending = false;
+    bool nulls_first = true;
+
+    bool operator==(const SortKey&) const = default;
+};
+
+/// Stands below a RunningOver or a TopN, or below its Repartition. Keys each row by its partition,
+/// NULLs included, and puts two columns before it: its old key as a STRUCT, and the partition of
+/// its source record. An update that moves a table's row becomes two changes.
+struct PartitionRows {
+    static constexpr size_t own_columns = 2;
+
+    std::vector<Expr> key;
+};
+
+struct OverCall {
+    enum class Kind : uint8_t { Aggregate, RowNumber, Rank, DenseRank, Lag, Lead };
+
+    Kind kind = Kind::Aggregate;
+    /// A Call. The arguments of LAG and LEAD are the value and its default.
+    Expr call;
+    /// Of LAG and LEAD, in rows.
+    int64_t offset = 0;
+
+    bool operator==(const OverCall&) const = default;
+};
+
+/// Calls that share an order and a frame.
+struct OverCalls {
+    std::vector<SortKey> order;
+    /// The frame goes by the first sort key, and else by rows.
+    bool is_range = false;
+    /// None: the frame starts with the partition.
+    std::optional<int64_t> preceding;
+    std::vector<OverCall> calls;
+    /// Only so many rows of each partition go on.
+    std::optional<int64_t> limit;
+};
+
+/// Appends the calls' results to each row of a stream as it arrives, and undoes PartitionRows.
+struct RunningOver {
+    std::string store;
+    OverCalls over;
+};
+
+/// Appends the calls' results to each row when the input has ended, and keeps the rows' order. A
+/// table's rows must be its last.
+struct SortedOver {
+    std::vector<Expr> partition;
+    OverCalls over;
+};
+
+/// A table of each partition's first rows, without the columns of PartitionRows and with the rank
+/// at the end. Of equal rows, the first is the one with the lower key if the input is a table, and
+/// else the earlier one.
+struct TopN {
+    std::string store;
+    std::vector<SortKey> order;
+    int64_t count = 1;
+    /// The key is the partition, and perhaps the rank.
+    bool has_rank_in_key = false;
+    bool later_wins = false;
+    /// Of the input, if each of its windows is ranked by itself.
+    Window window;
+    /// The input gives each window once, and so does this step.
+    bool emit_final = false;
+};
+
+/// Holds a table back until the input has ended, and then gives each key's last row.
+struct LastRows {
+    std::string store;
+    /// Constants for the only row of a table that would have none. It starts with its key.
+    std::vector<Expr> if_empty;
+};
+
+/// Gives the rows in order, as a stream, when the input has ended. A table's must be its last.
+struct Sort {
+    std::vector<SortKey> order;
+    std::optional<int64_t> limit;
+};
+
 enum class OnError : uint8_t { Skip, Fail, DeadLetter };
 
 /// What a query does with a bad record.
@@ -262,7 +345,7 @@ struct ErrorPolicy {
 /// with the topic's value columns.
 ///
 /// A table that pull queries can read has only Filters and Projects between this step and an
-/// Aggregate or a StoreTable. The query of a SOURCE table has no WriteTopic: its root is a
+/// Aggregate, a TopN or a StoreTable. The query of a SOURCE table has no WriteTopic: its root is a
 /// StoreTable whose row starts with the table's value columns.
 struct WriteTopic {
     Topic topic;
@@ -291,7 +374,8 @@ struct Shape {
 struct Step {
     std::variant<ReadTopic, ReadState, Filter, Project, Rekey, Explode, Repartition, StoreTable,
                  GroupBy, Aggregate, StreamJoin, LookupJoin, TableJoin, ForeignKeySubscribe,
-                 ForeignKeyJoin, ForeignKeyResolve, WriteTopic, Deliver>
+                 ForeignKeyJoin, ForeignKeyResolve, PartitionRows, RunningOver, SortedOver, TopN,
+                 LastRows, Sort, WriteTopic, Deliver>
         action;
     Shape shape;
     std::vector<Step> inputs;

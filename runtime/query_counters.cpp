@@ -93,6 +93,8 @@ void QueryCounters::write(MetricsPage& page) const {
     count("failed_rows", "Bad records, whatever ON_ERROR did with them.", bad_records_);
     count("dead_letters", "Records written to the DEAD_LETTER_TOPIC.", dead_letters);
     count("expired_rows", "Rows of state dropped at the end of their retention.", expired_rows);
+    count("unordered_rows", "Rows that reached an OVER after a later row of their partition.",
+          unordered_rows);
     count("cache_hits", "Changes whose group was in an aggregate's cache.", cache_hits);
     count("cache_misses", "Changes whose group was not.", cache_misses);
     page.counter({"weir_query_backpressure_seconds_total",

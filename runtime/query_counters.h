@@ -22,6 +22,7 @@ public:
     Counter restored_records = 0;
     Counter dead_letters = 0;
     Counter expired_rows = 0;
+    Counter unordered_rows = 0;
     Counter cache_hits = 0;
     Counter cache_misses = 0;
     Counter backpressure_micros = 0;

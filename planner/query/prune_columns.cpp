@@ -38,6 +38,21 @@ Readers readers_in(std::vector<plan::Expr>& expressions) {
     return readers;
 }
 
+void add_readers(Readers& readers, std::vector<plan::SortKey>& order) {
+    for (plan::SortKey& key : order) {
+        readers.push_back(&key.value);
+    }
+}
+
+Readers readers_in(plan::OverCalls& over) {
+    Readers readers;
+    add_readers(readers, over.order);
+    for (plan::OverCall& call : over.calls) {
+        readers.push_back(&call.call);
+    }
+    return readers;
+}
+
 void mark(const Readers& readers, Needed& needed) {
     for (const plan::Expr* reader : readers) {
         for_each_column(*reader, [&](const plan::Expr& column) { needed[column.index] = true; });
@@ -246,6 +261,67 @@ private:
         places.pop_back();
         step.shape.row.pop_back();
         return places;
+    }
+
+    Places visit(plan::PartitionRows& rows, plan::Step& step, const Needed& needed) {
+        constexpr size_t own = plan::PartitionRows::own_columns;
+        Places places = unchanged(own);
+        const Needed passed(needed.begin() + own, needed.end());
+        for (const size_t place : prune_input(step, passed, readers_in(rows.key))) {
+            places.push_back(place == dropped ? dropped : own + place);
+        }
+        const std::vector<Type>& row = step.inputs.front().shape.row;
+        step.shape.row.resize(own);
+        step.shape.row.insert(step.shape.row.end(), row.begin(), row.end());
+        return places;
+    }
+
+    /// For a step that takes off the columns of PartitionRows, and appends `added` of its own.
+    Places undo_partitioning(plan::Step& step, const Needed& needed, const Readers& readers,
+                             size_t added) {
+        constexpr size_t own = plan::PartitionRows::own_columns;
+        const std::vector<Type> before = step.shape.row;
+        Needed passed(own, true);
+        passed.insert(passed.end(), needed.begin(),
+                      needed.end() - static_cast<std::ptrdiff_t>(added));
+        Places places = prune_input(step, passed, readers);
+        places.erase(places.begin(), places.begin() + own);
+        for (size_t& place : places) {
+            place = place == dropped ? dropped : place - own;
+        }
+        const std::vector<Type>& row = step.inputs.front().shape.row;
+        step.shape.row.assign(row.begin() + own, row.end());
+        while (places.size() < before.size()) {
+            step.shape.row.push_back(before[places.size()]);
+            places.push_back(step.shape.row.size() - 1);
+        }
+        return places;
+    }
+
+    Places visit(plan::RunningOver& running, plan::Step& step, const Needed& needed) {
+        return undo_partitioning(step, needed, readers_in(running.over), running.over.calls.size());
+    }
+
+    Places visit(plan::TopN& top, plan::Step& step, const Needed& needed) {
+        Readers readers;
+        add_readers(readers, top.order);
+        return undo_partitioning(step, needed, readers, 1);
+    }
+
+    Places visit(plan::SortedOver& sorted, plan::Step& step, const Needed& needed) {
+        Readers readers = readers_in(sorted.over);
+        add_readers(readers, sorted.partition);
+        return extend(step, needed, readers);
+    }
+
+    Places visit(plan::LastRows& last, plan::Step& step, const Needed& needed) {
+        return pass(step, last.if_empty.empty() ? needed : Needed(needed.size(), true), {});
+    }
+
+    Places visit(plan::Sort& sort, plan::Step& step, const Needed& needed) {
+        Readers readers;
+        add_readers(readers, sort.order);
+        return pass(step, needed, readers);
     }
 
     template <ReadsWholeRow Reader>

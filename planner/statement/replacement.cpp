@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "planner/lineage.h"
+#include "planner/ordering_text.h"
 #include "planner/query/window.h"
 #include "planner/settings.h"
 #include "planner/statement/statements.h"
@@ -104,6 +105,17 @@ public:
 
     void operator()(const plan::TableJoin& join) const { add_join(join.store, join.kind, ""); }
     void operator()(const plan::ForeignKeyJoin& join) const { add_join(join.store, join.kind, ""); }
+
+    void operator()(const plan::RunningOver& running) const {
+        remnants_[concat("the store '", running.store, "'")] = {partitioned_state(step_)};
+    }
+
+    void operator()(const plan::TopN& top) const {
+        const plan::Step& input = step_.inputs.front();
+        remnants_[concat("the store '", top.store, "'")] = {
+            partitioned_state(step_) + (input.shape.is_table ? filters_below(input) : ""),
+            lineage(input)};
+    }
 
     template <typename Stateless>
     void operator()(const Stateless& /*action*/) const {}
