@@ -22,6 +22,11 @@ struct StateVariable {
     Type type;
     /// In milliseconds.
     std::optional<int64_t> ttl;
+    /// From 1. It names the variable in stored state, and no later variable gets it.
+    uint32_t id = 0;
+    /// What `type` was before each replacement that changed it. A stored value says how many of
+    /// these there were when it was written.
+    std::vector<Type> earlier_types;
 };
 
 /// A user's own code, as CREATE FUNCTION, AGGREGATE or PROCESSOR gave it. The catalog and the plans
@@ -36,6 +41,8 @@ struct Routine {
     /// For a processor, a STRUCT of its RETURNS columns.
     Type result;
     std::vector<StateVariable> state;
+    /// The highest id that a variable of the processor has ever had.
+    uint32_t last_variable_id = 0;
     /// An aggregate that defines `remove`.
     bool is_removable = false;
     /// Lua source text.

@@ -132,6 +132,10 @@ public:
         return describe(action, input_);
     }
 
+    std::string operator()(const plan::Process& process) const {
+        return concat("Process with ", process.routine->name, " in '", process.store, "'");
+    }
+
     std::string operator()(const plan::WriteTopic& write) const {
         return concat("Write ", describe_topic(write.topic), stamp(write.timestamp));
     }

@@ -1,6 +1,7 @@
 #include "planner/lineage.h"
 
 #include "core/text.h"
+#include "functions/routine.h"
 #include "planner/ordering_text.h"
 #include "planner/query/relation.h"
 
@@ -56,6 +57,17 @@ Names aggregate_lineage(const plan::Step& step, const plan::Aggregate& aggregate
     return names;
 }
 
+Names process_lineage(const plan::Process& process) {
+    Names names;
+    for (const auto columns : {std::span(process.key), process.routine->result.fields()}) {
+        for (const Field& column : columns) {
+            names.push_back(concat(process.routine->name, '.', column.name));
+        }
+    }
+    names.emplace_back(row_time);
+    return names;
+}
+
 }  // namespace
 
 std::vector<std::string> lineage(const plan::Step& step) {
@@ -74,6 +86,9 @@ std::vector<std::string> lineage(const plan::Step& step) {
     }
     if (const auto* aggregate = std::get_if<plan::Aggregate>(&step.action)) {
         return aggregate_lineage(step, *aggregate);
+    }
+    if (const auto* process = std::get_if<plan::Process>(&step.action)) {
+        return process_lineage(*process);
     }
 
     names = lineage(step.inputs.front());

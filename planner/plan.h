@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -82,6 +83,8 @@ struct ReadTopic {
     /// The event time as BIGINT, over this step's row. None: the record's timestamp.
     std::optional<Expr> timestamp;
     SourceTime time;
+    /// The table of a Process: it is read from its start, and before the task's other inputs.
+    bool is_initial_state = false;
 };
 
 /// Both ends are included.
@@ -102,6 +105,9 @@ struct ReadState {
     std::optional<Expr> highest_key;
     TimeRange window_start;
     TimeRange window_end;
+    /// It reads the state of the query's Process instead. The values are one for each variable, and
+    /// then the timers.
+    bool of_processor = false;
 };
 
 /// In a table, a row that stops passing becomes a tombstone, and a change of which neither row
@@ -332,6 +338,18 @@ struct Sort {
     std::optional<int64_t> limit;
 };
 
+/// Calls a user's processor for each row of a stream. A second input, with the same key and
+/// partitions, is the table of its initial state. Its row is the key columns, the RETURNS columns
+/// and the timestamp. Its stores' names start with `store`.
+struct Process {
+    std::shared_ptr<const Routine> routine;
+    std::string store;
+    std::vector<Field> key;
+    /// The rows of its inputs.
+    std::vector<Field> columns;
+    std::vector<Field> initial_columns;
+};
+
 enum class OnError : uint8_t { Skip, Fail, DeadLetter };
 
 /// What a query does with a bad record.
@@ -375,7 +393,7 @@ struct Step {
     std::variant<ReadTopic, ReadState, Filter, Project, Rekey, Explode, Repartition, StoreTable,
                  GroupBy, Aggregate, StreamJoin, LookupJoin, TableJoin, ForeignKeySubscribe,
                  ForeignKeyJoin, ForeignKeyResolve, PartitionRows, RunningOver, SortedOver, TopN,
-                 LastRows, Sort, WriteTopic, Deliver>
+                 LastRows, Sort, Process, WriteTopic, Deliver>
         action;
     Shape shape;
     std::vector<Step> inputs;

@@ -216,6 +216,26 @@ struct FunctionDescription {
     std::vector<Variation> variations;
 };
 
+struct ProcessorDescription {
+    struct Variable {
+        std::string name;
+        /// "VALUE<DOUBLE>" and so on.
+        std::string type;
+        std::optional<int64_t> ttl_ms;
+    };
+
+    std::string name;
+    std::vector<Column> columns;
+    std::vector<Variable> state;
+    /// The ids of those that run it.
+    std::vector<std::string> queries;
+    std::string statement;
+};
+
+struct ProcessorList {
+    std::vector<ProcessorDescription> processors;
+};
+
 struct TypeList {
     std::vector<Field> types;
 };
@@ -291,7 +311,7 @@ struct Entity {
     std::variant<CommandStatus, Notice, SourceDetails, SourceList, QueryDetails, QueryList,
                  TopicList, PropertyList, FunctionList, FunctionDescription, TypeList, VariableList,
                  TopicAssertion, SchemaAssertion, CreatedConnector, DroppedConnector, ConnectorList,
-                 ConnectorDetails, ConnectorPluginList>
+                 ConnectorDetails, ConnectorPluginList, ProcessorDescription, ProcessorList>
         result;
     std::vector<std::string> warnings;
 };

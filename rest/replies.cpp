@@ -318,6 +318,30 @@ Json result_json(const FunctionDescription& function) {
             {"type", kind_name(function.kind)}};
 }
 
+Json processor_json(const ProcessorDescription& processor) {
+    const auto variable_json = [](const ProcessorDescription::Variable& variable) -> Json {
+        return {{"name", variable.name},
+                {"type", variable.type},
+                {"ttlMs", variable.ttl_ms ? Json(*variable.ttl_ms) : Json()}};
+    };
+    const auto column_json = [](const Column& column) -> Json {
+        return {{"name", column.name}, {"schema", schema_json(column.type)}};
+    };
+    return {{"name", processor.name},
+            {"returns", array_of(processor.columns, column_json)},
+            {"state", array_of(processor.state, variable_json)},
+            {"queries", processor.queries},
+            {"statement", processor.statement}};
+}
+
+Json result_json(const ProcessorDescription& processor) {
+    return {{"@type", "processor_description"}, {"processor", processor_json(processor)}};
+}
+
+Json result_json(const ProcessorList& list) {
+    return {{"@type", "processor_list"}, {"processors", array_of(list.processors, processor_json)}};
+}
+
 Json result_json(const TypeList& list) {
     Json types = Json::object();
     for (const Field& type : list.types) {

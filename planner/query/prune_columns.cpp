@@ -324,6 +324,14 @@ private:
         return pass(step, needed, readers);
     }
 
+    /// Code that replaces the processor's may read any column of the rows on their way.
+    Places visit(plan::Process& /*action*/, plan::Step& step, const Needed& needed) {
+        for (plan::Step& input : step.inputs) {
+            prune(input, Needed(input.shape.row.size(), true));
+        }
+        return unchanged(needed.size());
+    }
+
     template <ReadsWholeRow Reader>
     Places visit(Reader& /*action*/, plan::Step& step, const Needed& needed) {
         prune_input(step, Needed(step.inputs.front().shape.row.size(), true), {});
