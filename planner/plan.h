@@ -292,8 +292,12 @@ struct OverCalls {
     /// None: the frame starts with the partition.
     std::optional<int64_t> preceding;
     std::vector<OverCall> calls;
-    /// Only so many rows of each partition go on.
+    /// Only so many rows of each partition go on. The only call is then ROW_NUMBER.
     std::optional<int64_t> limit;
+    /// Of a stream's rows that are equal in the order, the later one comes first.
+    bool later_wins = false;
+    /// How far out of order a RANGE must expect its rows.
+    int64_t lateness = 0;
 };
 
 /// Appends the calls' results to each row of a stream as it arrives, and undoes PartitionRows.
