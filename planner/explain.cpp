@@ -35,6 +35,20 @@ std::string describe_range(std::string_view name, const plan::TimeRange& range) 
                   range.to == INT64_MAX ? "" : concat(", ", name, " to ", range.to));
 }
 
+std::string describe_bound(const plan::StreamJoin& join) {
+    const std::string ttl = join.ttl ? "keeping rows for " + describe_millis(*join.ttl) : "";
+    if (join.is_on_clock) {
+        return ttl;
+    }
+    if (join.pads_at_end && join.grace == plan::StreamJoin::forever) {
+        return "to the end of the input";
+    }
+    return concat("within ", describe_millis(join.before), " before and ",
+                  describe_millis(join.after), " after",
+                  join.grace ? ", grace period " + describe_millis(*join.grace) : "",
+                  join.ttl ? ", " : "", ttl);
+}
+
 /// Gives the line for one step.
 class Describer {
 public:
@@ -101,27 +115,41 @@ public:
     }
 
     std::string operator()(const plan::StreamJoin& join) const {
-        return concat("Join streams (", join_name(join.kind), ") in '", join.store, "', within ",
-                      describe_millis(join.before), " before and ", describe_millis(join.after),
-                      " after", join.grace ? ", grace period " + describe_millis(*join.grace) : "");
+        return concat("Join streams (", join_name(join.kind), ") in '", join.store, "', ",
+                      describe_bound(join), provided(join.condition));
     }
 
     std::string operator()(const plan::LookupJoin& join) const {
-        return concat("Join a stream to a table (", join_name(join.kind), ") in '", join.store,
-                      "'");
+        return concat("Join a stream to a table (", join_name(join.kind), ") in '", join.store, "'",
+                      provided(join.condition));
     }
 
     std::string operator()(const plan::TableJoin& join) const {
-        return concat("Join tables (", join_name(join.kind), ") in '", join.store, "'");
+        return concat("Join tables (", join_name(join.kind), ") in '", join.store, "'",
+                      provided(join.condition));
+    }
+
+    std::string operator()(const plan::IndexRows& index) const {
+        return concat("Index rows by ", list(index.key), " in '", index.store, "'");
+    }
+
+    std::string operator()(const plan::IndexJoin& join) const {
+        return concat("Join tables many to many (", join_name(join.kind), ") in '", join.store, "'",
+                      provided(join.condition));
+    }
+
+    std::string operator()(const plan::Reconcile& reconcile) const {
+        return concat("Keep the current matches in '", reconcile.store, "'");
     }
 
     std::string operator()(const plan::ForeignKeySubscribe& subscribe) const {
-        return concat("Subscribe to the foreign key ", trace(subscribe.foreign_key, input_),
-                      " in '", subscribe.store, "'");
+        return concat("Subscribe to the foreign key ", list(subscribe.foreign_key), " in '",
+                      subscribe.store, "'");
     }
 
     std::string operator()(const plan::ForeignKeyJoin& join) const {
-        return concat("Join on the foreign key (", join_name(join.kind), ") in '", join.store, "'");
+        return concat("Join on the foreign key (", join_name(join.kind), ") in '", join.store, "'",
+                      provided(join.condition));
     }
 
     std::string operator()(const plan::ForeignKeyResolve& resolve) const {
@@ -153,6 +181,10 @@ public:
 private:
     std::string list(const std::vector<plan::Expr>& expressions) const {
         return join(trace(expressions, input_), ", ");
+    }
+
+    std::string provided(const std::optional<plan::Expr>& condition) const {
+        return condition ? ", if " + trace(*condition, lineage(step_)) : "";
     }
 
     std::string stamp(const std::optional<plan::Expr>& timestamp) const {

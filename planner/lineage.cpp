@@ -102,11 +102,19 @@ std::vector<std::string> lineage(const plan::Step& step) {
         append(names, trace(explode->calls, names));
     }
     trace_ordering(step, names);
-    if (std::holds_alternative<plan::ForeignKeyJoin>(step.action)) {
+    if (std::holds_alternative<plan::IndexRows>(step.action)) {
+        names.emplace_back("(identity)");
+    }
+    if (std::holds_alternative<plan::ForeignKeyJoin>(step.action) ||
+        std::holds_alternative<plan::IndexJoin>(step.action)) {
         names.pop_back();
     }
     if (step.inputs.size() > 1) {
         append(names, lineage(step.inputs.back()));
+    }
+    if (const auto* many = std::get_if<plan::IndexJoin>(&step.action);
+        many != nullptr && many->is_reconciled) {
+        names.back() = "(join key)";
     }
     // The steps of a foreign-key join add a column of their own, and the last one removes it.
     names.resize(step.shape.row.size(), "(subscription)");

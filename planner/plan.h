@@ -203,12 +203,16 @@ struct Aggregate {
 };
 
 // A join has two inputs with the same key types and partitions, the left one first. Its row is the
-// left row and then the right row, with NULLs for a side that is missing.
+// left row and then the right row, with NULLs for a side that is missing. Two rows match if their
+// keys are equal and hold no NULL, and the join's `condition`, over its own row, is true for them.
 enum class JoinKind : uint8_t { Inner, Left, Right, Full };
 
 /// Matches where left time - before <= right time <= left time + after. Keys with a window match
 /// only the same window. Its stores' names start with `store`.
 struct StreamJoin {
+    /// Longer than any two times lie apart, and short enough to be added up.
+    static constexpr int64_t forever = int64_t{1} << 60U;
+
     JoinKind kind = JoinKind::Inner;
     std::string store;
     int64_t before = 0;
@@ -216,17 +220,60 @@ struct StreamJoin {
     /// With one, an unmatched row is padded once its window has closed. With none, it is padded at
     /// once, and rows are kept as for ksqlDB's default grace period.
     std::optional<int64_t> grace;
+    std::optional<Expr> condition;
+    /// The columns of the join's row that hold the left and the right time. Empty: the timestamps.
+    std::vector<Expr> times;
+    /// How long rows are kept beyond the window, if not for the grace period.
+    std::optional<int64_t> patience;
+    /// How long a row can be matched after it came, on the clock.
+    std::optional<int64_t> ttl;
+    /// A row's time is when it came, so that `ttl` is the only bound.
+    bool is_on_clock = false;
+    /// The end of the input closes every window.
+    bool pads_at_end = false;
 };
 
 /// A stream on the left, and a table on the right, which this step stores.
 struct LookupJoin {
     JoinKind kind = JoinKind::Inner;
     std::string store;
+    std::optional<Expr> condition;
+    /// The table comes through IndexRows, so a key may have many rows.
+    bool is_indexed = false;
 };
 
 /// Two tables, which this step stores under names that start with `store`.
 struct TableJoin {
     JoinKind kind = JoinKind::Inner;
+    std::string store;
+    std::optional<Expr> condition;
+};
+
+/// Files a table's rows under a key that many may share, with no window. Its row is the input's and
+/// then a BYTES column with the row's identity, which the join that reads it leaves out of its own.
+/// The identity is the old key, then a window's start, and then a session's end.
+struct IndexRows {
+    std::string store;
+    std::vector<Expr> key;
+};
+
+/// Two tables that come through IndexRows. A result's key is the identity of its left row and then
+/// that of its right row, with NULLs for a side that is missing.
+struct IndexJoin {
+    JoinKind kind = JoinKind::Inner;
+    std::string store;
+    std::optional<Expr> condition;
+    /// The columns of the key that are the left row's.
+    size_t left_identity = 0;
+    /// For a Reconcile: the row ends with the join key as BYTES, and only a deletion has a previous
+    /// row.
+    bool is_reconciled = false;
+};
+
+/// Follows the Repartition of an IndexJoin's results. A result can move from one task of the join
+/// to another, and its new row may then come before the old one is taken back. Its row is the
+/// input's without the join key.
+struct Reconcile {
     std::string store;
 };
 
@@ -243,12 +290,13 @@ struct TableJoin {
 // The BYTES column is the runtime's own. Each step stores what it needs of its inputs.
 struct ForeignKeySubscribe {
     std::string store;
-    Expr foreign_key;
+    std::vector<Expr> foreign_key;
 };
 
 struct ForeignKeyJoin {
     JoinKind kind = JoinKind::Inner;
     std::string store;
+    std::optional<Expr> condition;
 };
 
 struct ForeignKeyResolve {
@@ -396,8 +444,8 @@ struct Shape {
 struct Step {
     std::variant<ReadTopic, ReadState, Filter, Project, Rekey, Explode, Repartition, StoreTable,
                  GroupBy, Aggregate, StreamJoin, LookupJoin, TableJoin, ForeignKeySubscribe,
-                 ForeignKeyJoin, ForeignKeyResolve, PartitionRows, RunningOver, SortedOver, TopN,
-                 LastRows, Sort, Process, WriteTopic, Deliver>
+                 ForeignKeyJoin, ForeignKeyResolve, IndexRows, IndexJoin, Reconcile, PartitionRows,
+                 RunningOver, SortedOver, TopN, LastRows, Sort, Process, WriteTopic, Deliver>
         action;
     Shape shape;
     std::vector<Step> inputs;

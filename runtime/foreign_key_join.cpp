@@ -1,5 +1,6 @@
 #include "core/value_codec.h"
 #include "runtime/foreign_key_tag.h"
+#include "runtime/join_condition.h"
 #include "runtime/join_sides.h"
 #include "runtime/joins.h"
 #include "runtime/table_rows.h"
@@ -23,10 +24,11 @@ public:
         : shape_(step.shape),
           left_width_(step.inputs.front().shape.row.size() - 1),
           right_key_width_(step.inputs.back().shape.key.size()),
-          right_(task, task.store(action.store + "-right", StoreKind::Plain),
+          right_(task, task.keyed_store(action.store + "-right", step.state_ttl),
                  step.inputs.back().shape),
-          store_(task.store(action.store + "-subscribers", StoreKind::Plain)),
+          store_(task.keyed_store(action.store + "-subscribers", step.state_ttl)),
           rows_(left_width_, step.inputs.back().shape.row.size(), step.shape.row.size()),
+          condition_(action.condition, step.shape, task),
           pads_(is_preserved(action.kind, Side::Left)),
           out_(next),
           task_(task) {}
@@ -134,6 +136,7 @@ private:
             put_signed(value_, right.lane);
             store_.put(key_, value_ += resume);
             may_have_cursors_ = true;
+            task_.expect_work();
         } else if (may_have_cursors_ && store_.get(key_)) {
             store_.erase(key_);
         }
@@ -143,6 +146,10 @@ private:
         Arena& arena = out_.arena();
         result.key = left_key_of(tag, arena);
         tag.left_key = {};
+        if (left != nullptr && right != nullptr && condition_.exists() &&
+            !condition_.holds(rows_.make(Side::Left, left, right, arena), arena, &result)) {
+            right = nullptr;
+        }
         tag.has_result = left != nullptr && (right != nullptr || pads_);
         value_.clear();
         tag.write(value_);
@@ -161,6 +168,7 @@ private:
     TableRows right_;
     StateStore& store_;
     JoinedRows rows_;
+    JoinCondition condition_;
     bool pads_;
     FanOut out_;
     TaskContext& task_;

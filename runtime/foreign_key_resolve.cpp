@@ -64,8 +64,8 @@ class ForeignKeyResolve final : public Operator {
 public:
     ForeignKeyResolve(const plan::Step& step, TaskContext& task, Operator& next)
         : shape_(step.shape),
-          store_(
-              task.store(std::get<plan::ForeignKeyResolve>(step.action).store, StoreKind::Plain)),
+          store_(task.keyed_store(std::get<plan::ForeignKeyResolve>(step.action).store,
+                                  step.state_ttl)),
           next_(next) {}
 
     void push(Changes changes, Arena& arena) override {

@@ -16,8 +16,9 @@ public:
     ForeignKeySubscribe(const plan::Step& step, const plan::ForeignKeySubscribe& action,
                         TaskContext& task, Operator& next)
         : left_(step.inputs.front().shape),
-          foreign_key_({&action.foreign_key, 1}, left_, task),
-          store_(task.store(action.store, StoreKind::Plain)),
+          foreign_key_(action.foreign_key, left_, task),
+          store_(task.keyed_store(action.store, step.state_ttl)),
+          renews_(step.state_ttl.has_value()),
           note_(task.note(action.store)),
           version_(note_.empty() ? 0 : ByteReader(note_).varint()),
           next_(next) {}
@@ -51,7 +52,7 @@ private:
             ByteReader in(arena.copy(*stored));
             tag.birth = in.varint();
             tag.farewells = in.varint();
-            old_target = read_row(in, 1, arena);
+            old_target = read_row(in, foreign_key_.size(), arena);
         }
 
         // A row that is left out for its foreign key counts as deleted.
@@ -64,17 +65,17 @@ private:
             }
             return;
         }
-        const bool was_subscribed = old_target != nullptr && !old_target->is_null();
+        const bool was_subscribed = old_target != nullptr && !holds_null(old_target);
         const bool stays = was_subscribed && same_key(old_target, target);
         if (was_subscribed && !stays) {
             send(Kind::Leave, old_target, change, tag, arena);
         }
-        send(target->is_null() ? Kind::Unkeyed : Kind::Subscribe, target, change, tag, arena);
-        if (!stays) {
+        send(holds_null(target) ? Kind::Unkeyed : Kind::Subscribe, target, change, tag, arena);
+        if (!stays || renews_) {
             bytes_.clear();
             put_varint(bytes_, tag.birth);
             put_varint(bytes_, tag.farewells);
-            put_row(bytes_, {target, 1});
+            put_row(bytes_, {target, foreign_key_.size()});
             store_.put(key_, bytes_);
         }
     }
@@ -91,23 +92,29 @@ private:
             std::copy_n(message.row, width, row);
         }
         row[width] = Value::bytes(arena.copy(bytes_));
-        message.key = target->is_null() ? nullptr : target;
+        message.key = holds_null(target) ? nullptr : target;
         message.row = row;
         message.previous = nullptr;
         results_.push_back(message);
     }
 
+    bool holds_null(const Value* target) const {
+        return std::ranges::any_of(Row(target, foreign_key_.size()), &Value::is_null);
+    }
+
     bool same_key(const Value* left, const Value* right) {
         bytes_.clear();
-        put_key(bytes_, {left, 1});
+        put_key(bytes_, {left, foreign_key_.size()});
         const size_t middle = bytes_.size();
-        put_key(bytes_, {right, 1});
+        put_key(bytes_, {right, foreign_key_.size()});
         return BytesView(bytes_).substr(0, middle) == BytesView(bytes_).substr(middle);
     }
 
     const plan::Shape& left_;
     ExpressionList foreign_key_;
     StateStore& store_;
+    /// Each change of a row puts off its expiry.
+    bool renews_;
     Bytes& note_;
     uint64_t version_;
     Operator& next_;

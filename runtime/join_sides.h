@@ -20,6 +20,11 @@ constexpr bool is_preserved(plan::JoinKind kind, Side side) {
            kind == (side == Side::Left ? plan::JoinKind::Left : plan::JoinKind::Right);
 }
 
+/// Whether a key can equal another. One of a single column that is NULL comes as no key.
+inline bool is_matchable(const Value* key, size_t width) {
+    return key != nullptr && (width == 1 || std::ranges::none_of(Row(key, width), &Value::is_null));
+}
+
 /// Makes a join's rows: the left columns, the right ones, and then NULLs up to the step's width.
 class JoinedRows {
 public:
@@ -53,15 +58,24 @@ class FanOut {
 public:
     /// The size of those batches, and of the part of a fan-out that is done in one go.
     static constexpr size_t step = 1024;
+    /// What rows that are no results may take up before their memory is freed.
+    static constexpr size_t most_bytes = size_t{1} << 20U;
 
     explicit FanOut(Operator& next) : next_(next) {}
 
-    /// For the next result's values. `add` and `send` may reset it.
+    /// For the next result's values. `add`, `skip` and `send` may reset it.
     Arena& arena() { return arena_; }
 
     void add(const Change& result) {
         results_.push_back(result);
         if (results_.size() == step) {
+            send();
+        }
+    }
+
+    /// Call it in place of `add` for a row that was made in the arena and is no result.
+    void skip() {
+        if (arena_.used() > most_bytes) {
             send();
         }
     }

@@ -14,6 +14,11 @@ std::unique_ptr<Join> make_stream_join(const plan::Step& step, TaskContext& task
 std::unique_ptr<Join> make_lookup_join(const plan::Step& step, TaskContext& task, Operator& next);
 std::unique_ptr<Join> make_table_join(const plan::Step& step, TaskContext& task, Operator& next);
 
+std::unique_ptr<Operator> make_index_rows(const plan::Step& step, TaskContext& task,
+                                          Operator& next);
+std::unique_ptr<Join> make_index_join(const plan::Step& step, TaskContext& task, Operator& next);
+std::unique_ptr<Operator> make_reconcile(const plan::Step& step, TaskContext& task, Operator& next);
+
 std::unique_ptr<Operator> make_foreign_key_subscribe(const plan::Step& step, TaskContext& task,
                                                      Operator& next);
 std::unique_ptr<Join> make_foreign_key_join(const plan::Step& step, TaskContext& task,

@@ -68,6 +68,10 @@ public:
 
     /// Asks for a commit, for an operator whose `work` changed something.
     virtual void mark_dirty() = 0;
+    /// Tells that `push` has left something for `work`, so the task is not done even if it commits.
+    virtual void expect_work() {}
+    /// The task has taken all its input, and no more will come.
+    virtual bool has_read_all() const { return false; }
 
     virtual const Settings& settings() const = 0;
     virtual const Clock& clock() const = 0;

@@ -93,6 +93,9 @@ void Pipeline::build(const plan::Step& step, Operator& next, bool needs_previous
             [&](const plan::StreamJoin&) { build_join(step, make_stream_join(step, task, next)); },
             [&](const plan::LookupJoin&) { build_join(step, make_lookup_join(step, task, next)); },
             [&](const plan::TableJoin&) { build_join(step, make_table_join(step, task, next)); },
+            [&](const plan::IndexRows&) { below(own(make_index_rows(step, task, next))); },
+            [&](const plan::IndexJoin&) { build_join(step, make_index_join(step, task, next)); },
+            [&](const plan::Reconcile&) { below(own(make_reconcile(step, task, next))); },
             [&](const plan::ForeignKeySubscribe&) {
                 below(own(make_foreign_key_subscribe(step, task, next)));
             },

@@ -1,7 +1,10 @@
+#include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "core/value_codec.h"
 #include "core/value_text.h"
+#include "runtime/join_condition.h"
 #include "runtime/joins.h"
 #include "runtime/query_counters.h"
 #include "runtime/unmatched_rows.h"
@@ -12,12 +15,23 @@ namespace {
 /// How far behind its side's latest time a row can still be matched. Without a grace period,
 /// ksqlDB keeps rows for a day.
 int64_t retention_of(const plan::StreamJoin& action) {
-    const int64_t size = add_time(action.before, action.after);
-    return action.grace ? add_time(size, *action.grace) : std::max(size, millis_per_day);
+    if (action.is_on_clock) {
+        return action.after;
+    }
+    const int64_t size =
+        add_time(std::max<int64_t>(action.before, 0), std::max<int64_t>(action.after, 0));
+    const std::optional<int64_t> beyond = action.patience ? action.patience : action.grace;
+    return beyond ? add_time(size, *beyond) : std::max(size, millis_per_day);
 }
 
-/// One side's recent rows. A key is the segment, the join key with its window, the timestamp and
-/// the sequence number. A value is a byte that says if the row came unmatched, and the row.
+// The first byte of a buffered row.
+constexpr unsigned came_unmatched = 1;
+constexpr unsigned has_timestamp = 2;
+constexpr unsigned has_deadline = 4;
+
+/// One side's recent rows. A key is the segment, the join key with its window, the row's time and
+/// the sequence number. A value is a byte of flags, the timestamp if it is not that time, the
+/// clock's time at which the row expires if the window alone does not say, and the row.
 struct Buffer {
     Side side;
     StateStore& store;
@@ -28,6 +42,10 @@ struct Buffer {
     int64_t latest = no_time;
     /// The same, held back by the slowest partition before a repartition. Rows expire by it.
     int64_t time = no_time;
+    /// No row that was ever kept is earlier.
+    int64_t earliest = end_of_time;
+    /// The column of its rows that holds their time.
+    std::optional<size_t> time_column;
 };
 
 class StreamJoin final : public Join {
@@ -48,11 +66,16 @@ public:
                  .shape = step.inputs.back().shape,
                  .reach = action.before},
           rows_(step),
+          condition_(action.condition, step.shape, task),
           out_(next),
           task_(task),
           note_(task.note(action.store)) {
         if (action.grace && action.kind != plan::JoinKind::Inner) {
             unmatched_.emplace(step, action.store + "-unmatched", retention_, task);
+        }
+        if (!action.times.empty()) {
+            left_.time_column = action.times.front().index;
+            right_.time_column = action.times.back().index - left_.shape.row.size();
         }
         if (ByteReader in(note_); !in.empty()) {
             left_.latest = in.signed_varint();
@@ -62,6 +85,8 @@ public:
             sequence_ = in.varint();
             last_cause_.lane = static_cast<int32_t>(in.signed_varint());
             last_cause_.watermark = in.signed_varint();
+            left_.earliest = in.empty() ? no_time : in.signed_varint();
+            right_.earliest = in.empty() ? no_time : in.signed_varint();
         }
     }
 
@@ -69,13 +94,19 @@ public:
     void push_right(Changes changes, Arena& /*arena*/) override { join(right_, left_, changes); }
 
     bool work(Arena& /*arena*/) override {
+        if (action_.is_on_clock) {
+            read_clock();
+            expire(left_);
+            expire(right_);
+        }
         if (!has_padding_due()) {
             return false;
         }
         unmatched_->pad(time(), last_cause_, out_);
         out_.send();
         task_.mark_dirty();
-        return has_padding_due();
+        // What an aggregate downstream has cached of these rows needs a flush before the end.
+        return has_ended_ || has_padding_due();
     }
 
     void flush(Arena& /*arena*/) override {
@@ -87,10 +118,16 @@ public:
         put_varint(note_, sequence_);
         put_signed(note_, last_cause_.lane);
         put_signed(note_, last_cause_.watermark);
+        put_signed(note_, left_.earliest);
+        put_signed(note_, right_.earliest);
+        // By now the operators upstream have emptied their caches.
+        has_ended_ = action_.pads_at_end && task_.has_read_all();
     }
 
 private:
-    int64_t time() const { return std::max(left_.latest, right_.latest); }
+    int64_t time() const {
+        return has_ended_ ? end_of_time : std::max(left_.latest, right_.latest);
+    }
     bool has_padding_due() const { return unmatched_ && unmatched_->may_be_due(time()); }
     int64_t kept_from(const Buffer& buffer) const { return add_time(buffer.time, -retention_); }
 
@@ -99,35 +136,78 @@ private:
         return add_time(add_time(timestamp, buffer.reach), *action_.grace);
     }
 
+    void read_clock() {
+        now_ = task_.clock().now();
+        if (action_.is_on_clock) {
+            now_ = std::max(now_, left_.latest);
+            left_.latest = left_.time = right_.latest = right_.time = now_;
+        }
+    }
+
+    void expire(Buffer& buffer) {
+        const int64_t from = kept_from(buffer);
+        if (buffer.earliest < from &&
+            buffer.segments.of(buffer.earliest) < buffer.segments.of(from)) {
+            buffer.segments.expire(buffer.store, from, task_.counters().expired_rows);
+            buffer.earliest = from;
+            task_.mark_dirty();
+        }
+    }
+
+    /// None if the row has no time, and so can match nothing.
+    std::optional<int64_t> time_of(const Buffer& own, const Change& change) const {
+        if (!own.time_column) {
+            return action_.is_on_clock ? now_ : change.timestamp;
+        }
+        const Value time = change.row[*own.time_column];
+        return time.is_null() ? std::nullopt : std::optional(time.as_int());
+    }
+
     void join(Buffer& own, Buffer& other, Changes changes) {
+        if (action_.ttl) {
+            read_clock();
+        }
         for (const Change& change : changes) {
             if (change.row == nullptr) {
                 continue;
             }
-            if (change.key != nullptr) {
-                join_row(own, other, change);
+            const std::optional<int64_t> at = time_of(own, change);
+            if (at && is_matchable(change.key, shape_.key.size())) {
+                join_row(own, other, change, *at);
             } else if (is_preserved(action_.kind, own.side)) {
-                emit(own.side, change, nullptr, change.timestamp);
+                emit_padded(own.side, change);
             }
         }
         out_.send();
-        own.segments.expire(own.store, kept_from(own), task_.counters().expired_rows);
+        expire(own);
     }
 
-    void join_row(Buffer& own, Buffer& other, const Change& change) {
+    void write_value(const Buffer& own, const Change& change, int64_t at) {
+        const bool expires = action_.ttl && !action_.is_on_clock;
+        value_.assign(1, static_cast<char>((at != change.timestamp ? has_timestamp : 0) |
+                                           (expires ? has_deadline : 0)));
+        if (at != change.timestamp) {
+            put_signed(value_, change.timestamp);
+        }
+        if (expires) {
+            put_signed(value_, add_time(now_, action_.ttl.value_or(0)));
+        }
+        put_row(value_, {change.row, own.shape.row.size()});
+    }
+
+    void join_row(Buffer& own, Buffer& other, const Change& change, int64_t at) {
         join_key_.clear();
         put_key(join_key_, {change.key, shape_.key.size()});
         if (shape_.window != plan::WindowKind::None) {
             put_ordered(join_key_, change.window_start);
             put_ordered(join_key_, change.window_end);
         }
-        value_.assign(1, '\0');
-        put_row(value_, {change.row, own.shape.row.size()});
+        write_value(own, change, at);
         if (!task_.has_room(join_key_.size() + value_.size(), change, own.shape)) {
             return;
         }
 
-        own.latest = std::max(own.latest, change.timestamp);
+        own.latest = std::max(own.latest, at);
         own.time = std::max(own.time, std::min(own.latest, change.watermark));
         last_cause_.lane = change.lane;
         last_cause_.watermark = change.watermark;
@@ -136,32 +216,31 @@ private:
             unmatched_->pad(time(), change, out_);
         }
 
-        bool waits = false;
-        if (!probe(own, other, change) && is_preserved(action_.kind, own.side)) {
-            waits = unmatched_ && open_until(own, change.timestamp) >= time();
-            if (waits) {
-                unmatched_->add({open_until(own, change.timestamp), sequence_}, own.side, change);
+        if (!probe(own, other, change, at) && is_preserved(action_.kind, own.side)) {
+            if (unmatched_ && open_until(own, at) >= time()) {
+                unmatched_->add({open_until(own, at), sequence_}, own.side, change);
+                value_.front() = static_cast<char>(value_.front() | came_unmatched);
             } else {
-                emit(own.side, change, nullptr, change.timestamp);
+                emit_padded(own.side, change);
             }
         }
-        if (change.timestamp >= kept_from(own)) {
-            start_key(key_, own.segments.of(change.timestamp), change.timestamp);
+        if (at >= kept_from(own)) {
+            start_key(key_, own.segments.of(at), at);
             put_big_endian(key_, sequence_);
-            value_.front() = waits ? '\1' : '\0';
             own.store.put(key_, value_);
-            own.segments.count(change.timestamp, 1);
+            own.segments.count(at, 1);
+            own.earliest = std::min(own.earliest, at);
         }
     }
 
     /// Emits the change's matches, oldest first. False if it has none.
-    bool probe(const Buffer& own, const Buffer& other, const Change& change) {
-        const int64_t from = std::max(add_time(change.timestamp, -other.reach), kept_from(other));
-        const int64_t to = std::min(add_time(change.timestamp, own.reach), other.latest);
+    bool probe(const Buffer& own, const Buffer& other, const Change& change, int64_t at) {
+        const int64_t from =
+            std::max({add_time(at, -other.reach), kept_from(other), other.earliest});
+        const int64_t to = std::min(add_time(at, own.reach), other.latest);
         bool matched = false;
         const auto visit = [&](BytesView key, BytesView value) {
-            emit_match(other, change, key, value);
-            matched = true;
+            matched = try_match(other, change, key, value) || matched;
             return true;
         };
         for (int64_t segment = other.segments.of(from);
@@ -174,21 +253,34 @@ private:
         return matched;
     }
 
-    void emit_match(const Buffer& other, const Change& change, BytesView key, BytesView value) {
+    bool try_match(const Buffer& other, Change result, BytesView key, BytesView value) {
         ByteReader suffix(key.substr(key.size() - 16));
-        const int64_t timestamp = suffix.ordered();
-        ByteReader in(out_.arena().copy(value));
-        // A row whose window has closed is padded, whether or not its turn has come yet.
-        if (in.byte() != 0 && unmatched_ && open_until(other, timestamp) >= time()) {
-            unmatched_->remove({open_until(other, timestamp), suffix.big_endian()});
+        const int64_t at = suffix.ordered();
+        Arena& arena = out_.arena();
+        ByteReader in(arena.copy(value));
+        const unsigned flags = in.byte();
+        const int64_t timestamp = (flags & has_timestamp) != 0 ? in.signed_varint() : at;
+        if ((flags & has_deadline) != 0 && in.signed_varint() <= now_) {
+            out_.skip();
+            return false;
         }
-        emit(opposite(other.side), change, read_row(in, other.shape.row.size(), out_.arena()),
-             timestamp);
+        result.row =
+            rows_.make(other.side, read_row(in, other.shape.row.size(), arena), result.row, arena);
+        if (!condition_.holds(result.row, arena, &result)) {
+            out_.skip();
+            return false;
+        }
+        // A row whose window has closed is padded, whether or not its turn has come yet.
+        if ((flags & came_unmatched) != 0 && unmatched_ && open_until(other, at) >= time()) {
+            unmatched_->remove({open_until(other, at), suffix.big_endian()});
+        }
+        result.timestamp = std::max(result.timestamp, timestamp);
+        out_.add(result);
+        return true;
     }
 
-    void emit(Side side, Change result, const Value* match, int64_t match_time) {
-        result.row = rows_.make(side, result.row, match, out_.arena());
-        result.timestamp = std::max(result.timestamp, match_time);
+    void emit_padded(Side side, Change result) {
+        result.row = rows_.make(side, result.row, nullptr, out_.arena());
         out_.add(result);
     }
 
@@ -205,10 +297,14 @@ private:
     Buffer right_;
     std::optional<UnmatchedRows> unmatched_;
     JoinedRows rows_;
+    JoinCondition condition_;
     FanOut out_;
     TaskContext& task_;
     Bytes& note_;
     uint64_t sequence_ = 0;
+    /// The clock's time, as read for this batch, in a join with a TTL.
+    int64_t now_ = no_time;
+    bool has_ended_ = false;
     /// The lane and the watermark for rows that are padded between batches.
     Change last_cause_;
     Bytes join_key_;

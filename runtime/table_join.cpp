@@ -1,3 +1,4 @@
+#include "runtime/join_condition.h"
 #include "runtime/join_sides.h"
 #include "runtime/joins.h"
 #include "runtime/table_rows.h"
@@ -9,11 +10,13 @@ class TableJoin final : public Join {
 public:
     TableJoin(const plan::Step& step, const plan::TableJoin& action, TaskContext& task,
               Operator& next)
-        : left_(task, task.store(action.store + "-left", StoreKind::Plain),
+        : left_(task, task.keyed_store(action.store + "-left", step.state_ttl),
                 step.inputs.front().shape),
-          right_(task, task.store(action.store + "-right", StoreKind::Plain),
+          right_(task, task.keyed_store(action.store + "-right", step.state_ttl),
                  step.inputs.back().shape),
           rows_(step),
+          condition_(action.condition, step.shape, task),
+          key_width_(step.shape.key.size()),
           kind_(action.kind),
           next_(next) {}
 
@@ -36,29 +39,44 @@ private:
             if (!own.put(change)) {
                 continue;
             }
+            const bool deletes = change.row == nullptr;
             const TableRows::Entry match = other.get(change, arena);
-            change.row = result(side, change.row, match.row, arena);
-            change.previous = result(side, previous, match.row, arena);
+            change.row = result(side, change.key, change.row, match.row, arena, &change);
+            change.previous = result(side, change.key, previous, match.row, arena, nullptr);
             change.timestamp = std::max(change.timestamp, match.timestamp);
             // As in ksqlDB, a tombstone that has a match goes on even if it deletes nothing.
-            if (change.row != nullptr || change.previous != nullptr || match.row != nullptr) {
+            if (change.row != nullptr || change.previous != nullptr ||
+                (deletes && match.row != nullptr)) {
                 changes[kept++] = change;
             }
         }
         next_.push(changes.first(kept), arena);
     }
 
-    /// Null if these two rows, of which either may be missing, give no result.
-    const Value* result(Side side, const Value* own, const Value* other, Arena& arena) const {
-        const bool exists = own != nullptr
-                                ? other != nullptr || is_preserved(kind_, side)
-                                : other != nullptr && is_preserved(kind_, opposite(side));
-        return exists ? rows_.make(side, own, other, arena) : nullptr;
+    /// Null if these two rows, of which either may be missing, give no result. A full join would
+    /// have two for rows that do not match, so it is not planned this way if there can be such.
+    const Value* result(Side side, const Value* key, const Value* own, const Value* other,
+                        Arena& arena, const Change* blamed) {
+        if (own != nullptr && other != nullptr && is_matchable(key, key_width_)) {
+            const Value* row = rows_.make(side, own, other, arena);
+            if (condition_.holds(row, arena, blamed)) {
+                return row;
+            }
+        }
+        if (own != nullptr && is_preserved(kind_, side)) {
+            return rows_.make(side, own, nullptr, arena);
+        }
+        if (other != nullptr && is_preserved(kind_, opposite(side))) {
+            return rows_.make(side, nullptr, other, arena);
+        }
+        return nullptr;
     }
 
     TableRows left_;
     TableRows right_;
     JoinedRows rows_;
+    JoinCondition condition_;
+    size_t key_width_;
     plan::JoinKind kind_;
     Operator& next_;
 };

@@ -69,7 +69,7 @@ bool Task::step(Arena& arena) {
     const bool had_work = has_work_;
     bool moved = false;
     constexpr int chunks_in_a_turn = 4;
-    for (int chunk = 0; chunk < chunks_in_a_turn && !had_work && pump(arena); ++chunk) {
+    for (int chunk = 0; chunk < chunks_in_a_turn && !has_work_ && pump(arena); ++chunk) {
         moved = true;
         is_dirty_ = true;
     }

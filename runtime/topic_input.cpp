@@ -42,8 +42,9 @@ Value last_header(std::span<const Header> headers, std::string_view name) {
 /// Whether the step takes the latest timestamp that it has seen for the present.
 bool keeps_time(const plan::Step& step) {
     const auto* group_by = std::get_if<plan::GroupBy>(&step.action);
+    const auto* join = std::get_if<plan::StreamJoin>(&step.action);
     return group_by != nullptr ? group_by->window.grace || group_by->window.retention
-                               : std::holds_alternative<plan::StreamJoin>(step.action);
+                               : join != nullptr && !join->is_on_clock;
 }
 
 bool moves_time(const plan::Step& top, const plan::Step& leaf, bool is_time_kept) {

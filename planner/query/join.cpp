@@ -249,7 +249,7 @@ Relation plan_foreign_key_join(Sides sides, const ast::Join& join, const std::st
     plan::Shape subscribed = left.step.shape;
     subscribed.key = right.step.shape.key;
     subscribed.row.emplace_back(TypeId::Bytes);
-    left.add(plan::ForeignKeySubscribe{name + "-foreign-keys", std::move(sides.left.key)},
+    left.add(plan::ForeignKeySubscribe{name + "-foreign-keys", {std::move(sides.left.key)}},
              std::move(subscribed));
     left.repartition(name + "-subscriptions", right.key_format, right.partitions);
 

@@ -53,6 +53,10 @@ Readers readers_in(plan::OverCalls& over) {
     return readers;
 }
 
+Readers readers_in(std::optional<plan::Expr>& expr) {
+    return expr ? Readers{&*expr} : Readers{};
+}
+
 void mark(const Readers& readers, Needed& needed) {
     for (const plan::Expr* reader : readers) {
         for_each_column(*reader, [&](const plan::Expr& column) { needed[column.index] = true; });
@@ -97,6 +101,10 @@ bool copies_its_input(const plan::Project& project, const plan::Step& input) {
 template <typename T>
 concept ReadsWholeRow = std::is_same_v<T, plan::Aggregate> || std::is_same_v<T, plan::WriteTopic> ||
                         std::is_same_v<T, plan::Deliver>;
+
+template <typename T>
+concept DropsOwnColumn =
+    std::is_same_v<T, plan::ForeignKeyResolve> || std::is_same_v<T, plan::Reconcile>;
 
 class Pruner {
 public:
@@ -156,29 +164,39 @@ private:
         return prune(step, needed);
     }
 
-    /// `own` is the number of columns that follow both the left input's row and the join's.
-    Places join(plan::Step& step, const Needed& needed, bool stores_left, size_t own = 0) {
-        plan::Step& left = step.inputs[0];
-        plan::Step& right = step.inputs[1];
-        const auto split =
-            needed.begin() + static_cast<std::ptrdiff_t>(left.shape.row.size() - own);
-        Needed from_left(needed.begin(), split);
-        from_left.resize(left.shape.row.size(), true);
-        const Needed from_right(split, needed.end() - static_cast<std::ptrdiff_t>(own));
+    /// The number of the runtime's own columns at the end of each row of a join.
+    struct OwnColumns {
+        size_t left = 0;
+        size_t right = 0;
+        size_t joined = 0;
+    };
 
-        Places places = stores_left ? prune_exactly(left, from_left) : prune(left, from_left);
-        places.resize(places.size() - own);
+    /// `readers` are over the join's row.
+    Places join(plan::Step& step, Needed needed, const Readers& readers, OwnColumns own,
+                bool stores_left = true) {
+        mark(readers, needed);
+        Places places;
         std::vector<Type>& row = step.shape.row;
-        row = left.shape.row;
-        row.resize(row.size() - own);
-        for (const size_t place : prune_exactly(right, from_right)) {
-            places.push_back(place == dropped ? dropped : row.size() + place);
-        }
-        row.insert(row.end(), right.shape.row.begin(), right.shape.row.end());
-        for (size_t i = 0; i < own; ++i) {
+        row.clear();
+        const auto add = [&](plan::Step& input, size_t own_columns, bool is_stored) {
+            const size_t width = input.shape.row.size() - own_columns;
+            const auto first = needed.begin() + std::ssize(places);
+            Needed wanted(first, first + static_cast<std::ptrdiff_t>(width));
+            wanted.resize(width + own_columns, true);
+            const Places kept = is_stored ? prune_exactly(input, wanted) : prune(input, wanted);
+            for (size_t i = 0; i < width; ++i) {
+                places.push_back(kept[i] == dropped ? dropped : row.size() + kept[i]);
+            }
+            row.insert(row.end(), input.shape.row.begin(), input.shape.row.end());
+            row.resize(row.size() - own_columns);
+        };
+        add(step.inputs[0], own.left, stores_left);
+        add(step.inputs[1], own.right, true);
+        for (size_t i = 0; i < own.joined; ++i) {
             places.push_back(row.size());
             row.emplace_back(TypeId::Bytes);
         }
+        renumber(readers, places);
         return places;
     }
 
@@ -236,27 +254,40 @@ private:
         return unchanged(needed.size());
     }
 
-    Places visit(plan::StreamJoin& /*action*/, plan::Step& step, const Needed& needed) {
-        return join(step, needed, true);
+    Places visit(plan::StreamJoin& action, plan::Step& step, const Needed& needed) {
+        Readers readers = readers_in(action.condition);
+        add_readers(readers, action.times);
+        return join(step, needed, readers, {});
     }
 
-    Places visit(plan::LookupJoin& /*action*/, plan::Step& step, const Needed& needed) {
-        return join(step, needed, false);
+    Places visit(plan::LookupJoin& action, plan::Step& step, const Needed& needed) {
+        return join(step, needed, readers_in(action.condition),
+                    {.right = action.is_indexed ? 1U : 0U}, false);
     }
 
-    Places visit(plan::TableJoin& /*action*/, plan::Step& step, const Needed& needed) {
-        return join(step, needed, true);
+    Places visit(plan::TableJoin& action, plan::Step& step, const Needed& needed) {
+        return join(step, needed, readers_in(action.condition), {});
+    }
+
+    Places visit(plan::IndexRows& index, plan::Step& step, const Needed& needed) {
+        return extend(step, needed, readers_in(index.key));
+    }
+
+    Places visit(plan::IndexJoin& action, plan::Step& step, const Needed& needed) {
+        return join(step, needed, readers_in(action.condition),
+                    {.left = 1, .right = 1, .joined = action.is_reconciled ? 1U : 0U});
     }
 
     Places visit(plan::ForeignKeySubscribe& subscribe, plan::Step& step, const Needed& needed) {
-        return extend(step, needed, {&subscribe.foreign_key});
+        return extend(step, needed, readers_in(subscribe.foreign_key));
     }
 
-    Places visit(plan::ForeignKeyJoin& /*action*/, plan::Step& step, const Needed& needed) {
-        return join(step, needed, true, 1);
+    Places visit(plan::ForeignKeyJoin& action, plan::Step& step, const Needed& needed) {
+        return join(step, needed, readers_in(action.condition), {.left = 1, .joined = 1});
     }
 
-    Places visit(plan::ForeignKeyResolve& /*action*/, plan::Step& step, const Needed& needed) {
+    template <DropsOwnColumn Resolver>
+    Places visit(Resolver& /*action*/, plan::Step& step, const Needed& needed) {
         Places places = pass(step, needed, {});
         places.pop_back();
         step.shape.row.pop_back();

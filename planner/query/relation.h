@@ -44,6 +44,8 @@ struct KeyColumn {
     std::vector<std::string> names;
     /// Computed ones that a join has also found equal to it.
     std::vector<std::string> equals;
+    /// The SELECT list may leave it out. A stream then goes without it, and a table gets it anyway.
+    bool is_optional = false;
 
     bool is(const std::string& spelling) const;
 };

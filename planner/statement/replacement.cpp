@@ -59,7 +59,10 @@ std::string key_of(const plan::Step& step) {
         return join(trace(rekey->key, lineage(input)), ", ");
     }
     if (const auto* subscribe = std::get_if<plan::ForeignKeySubscribe>(&step.action)) {
-        return trace(subscribe->foreign_key, lineage(input));
+        return join(trace(subscribe->foreign_key, lineage(input)), ", ");
+    }
+    if (const auto* index = std::get_if<plan::IndexRows>(&step.action)) {
+        return join(trace(index->key, lineage(input)), ", ");
     }
     return key_of(input);
 }
@@ -93,34 +96,42 @@ public:
     }
 
     void operator()(const plan::StreamJoin& join) const {
-        add_join(
-            join.store, join.kind,
+        std::string bound =
             concat(" within ", describe_millis(join.before), " and ", describe_millis(join.after),
-                   join.grace ? " with grace " + describe_millis(*join.grace) : ""));
+                   join.grace ? " with grace " + describe_millis(*join.grace) : "");
+        if (join.is_on_clock) {
+            bound = " for " + describe_millis(join.ttl.value_or(0));
+        }
+        for (const plan::Expr& time : join.times) {
+            bound += concat(", by ", trace(time, lineage(step_)));
+        }
+        if (join.patience) {
+            bound += concat(", keeping rows ", describe_millis(*join.patience), " longer");
+        }
+        add_join(join.store, join.kind, bound);
     }
 
     void operator()(const plan::LookupJoin& join) const {
-        remnants_[concat("the store '", join.store, "'")] = {"", lineage(step_.inputs.back())};
+        const plan::Step& table = step_.inputs.back();
+        remnants_[concat("the store '", join.store, "'")] = {
+            join.is_indexed ? "indexed by " + key_of(table) : "", lineage(table)};
     }
 
-    void operator()(const plan::TableJoin& join) const { add_join(join.store, join.kind, ""); }
-    void operator()(const plan::ForeignKeyJoin& join) const { add_join(join.store, join.kind, ""); }
-
-    void operator()(const plan::RunningOver& running) const {
-        remnants_[concat("the store '", running.store, "'")] = {partitioned_state(step_)};
-    }
-
-    void operator()(const plan::TopN& top) const {
-        const plan::Step& input = step_.inputs.front();
-        remnants_[concat("the store '", top.store, "'")] = {
-            partitioned_state(step_) + (input.shape.is_table ? filters_below(input) : ""),
-            lineage(input)};
-    }
+    void operator()(const plan::TableJoin& join) const { add_table_join(join); }
+    void operator()(const plan::ForeignKeyJoin& join) const { add_table_join(join); }
+    void operator()(const plan::IndexJoin& join) const { add_table_join(join); }
 
     template <typename Stateless>
     void operator()(const Stateless& /*action*/) const {}
 
 private:
+    /// Under another condition it would take back results that it never gave.
+    template <typename Join>
+    void add_table_join(const Join& join) const {
+        add_join(join.store, join.kind,
+                 join.condition ? " and " + trace(*join.condition, lineage(step_)) : "");
+    }
+
     void add_join(const std::string& store, plan::JoinKind kind, const std::string& window) const {
         const bool pads_left = kind == plan::JoinKind::Right || kind == plan::JoinKind::Full;
         const bool pads_right = kind == plan::JoinKind::Left || kind == plan::JoinKind::Full;

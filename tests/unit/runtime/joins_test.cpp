@@ -301,9 +301,10 @@ protected:
     }
 
     JoinKind kind = GetParam() % 2 == 0 ? JoinKind::Inner : JoinKind::Left;
-    plan::Step subscribe_step =
-        step_of(2, plan::ForeignKeySubscribe{"keys", {plan::Expr::Kind::Column, TypeId::Bigint}},
-                {step_of(1)});
+    plan::Step subscribe_step = step_of(
+        2,
+        plan::ForeignKeySubscribe{"keys", {plan::Expr{plan::Expr::Kind::Column, TypeId::Bigint}}},
+        {step_of(1)});
     plan::Step join_step = step_of(3, plan::ForeignKeyJoin{kind}, {step_of(2), step_of(1)});
     plan::Step resolve_step = step_of(2, plan::ForeignKeyResolve{"results"}, {step_of(3)});
 
