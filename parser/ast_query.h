@@ -35,7 +35,7 @@ using QueryPtr = std::shared_ptr<const Query>;
 /// What FROM or JOIN reads.
 struct Relation {
     enum class Kind : uint8_t {
-        Named,     ///< `name` is a stream, a table or a query of a WITH clause
+        Named,     ///< `name` is a stream or a table
         Subquery,  ///< `queries` has one, or the branches of a UNION ALL
         Changes,   ///< CHANGES(`input`)
         Process,   ///< PROCESS(`name`, `input` PARTITION BY ... INITIAL STATE ...)
@@ -47,6 +47,8 @@ struct Relation {
     std::optional<Name> alias;
     Kind kind = Kind::Named;
     std::vector<QueryPtr> queries;
+    /// New names for a subquery's columns. Empty if none are listed.
+    std::vector<Name> columns;
     std::shared_ptr<const Relation> input;
     /// Empty without the clause.
     std::vector<ExprPtr> partition_by;
@@ -91,18 +93,9 @@ struct Window {
 
 enum class Emit : uint8_t { Unspecified, Changes, Final, OnWatermark };
 
-/// One query of a WITH clause. No name stands twice in a clause.
-struct NamedQuery {
-    Name name;
-    /// Empty if none are listed.
-    std::vector<Name> columns;
-    QueryPtr query;
-};
-
-/// "a UNION ALL b" is read as "SELECT * FROM (a UNION ALL b)", and that outer query gets the WITH,
-/// EMIT, ORDER BY and LIMIT.
+/// "a UNION ALL b" is read as "SELECT * FROM (a UNION ALL b)", and that outer query gets the EMIT,
+/// ORDER BY and LIMIT. A query of a WITH clause is read as a subquery wherever its name stands.
 struct Query {
-    std::vector<NamedQuery> with;
     bool distinct = false;
     std::vector<SelectItem> select;
     Relation from;

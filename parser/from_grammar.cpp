@@ -55,6 +55,10 @@ ast::Relation relation(TokenStream& tokens) {
     }
     if (tokens.accept("AS") || (tokens.at_name() && !tokens.at("EMIT") && !at_clause(tokens))) {
         result.alias = tokens.name("an alias");
+        if (result.kind == ast::Relation::Kind::Subquery && tokens.accept("(")) {
+            result.columns = tokens.list([&] { return tokens.name("a column's name"); });
+            tokens.expect(")");
+        }
     }
     return result;
 }

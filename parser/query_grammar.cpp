@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "parser/grammar.h"
+#include "parser/named_queries.h"
 
 namespace weir::grammar {
 namespace {
@@ -64,7 +65,7 @@ bool at_parenthesized_list(const TokenStream& tokens) {
     return false;
 }
 
-std::vector<ast::NamedQuery> named_queries(TokenStream& tokens) {
+std::vector<NamedQuery> named_queries(TokenStream& tokens) {
     if (!tokens.accept("WITH")) {
         return {};
     }
@@ -73,7 +74,7 @@ std::vector<ast::NamedQuery> named_queries(TokenStream& tokens) {
     }
     std::set<std::string> seen;
     return tokens.list([&] {
-        ast::NamedQuery named{.name = tokens.name("a name for the query")};
+        NamedQuery named{.name = tokens.name("a name for the query")};
         if (!seen.insert(named.name.text).second) {
             throw SqlError(named.name.span,
                            concat("WITH has two queries named ", named.name.text, "."));
@@ -231,9 +232,9 @@ ast::QueryPtr subquery(TokenStream& tokens) {
 
 ast::Query query(TokenStream& tokens) {
     const Span start = tokens.peek().span;
-    std::vector<ast::NamedQuery> with = named_queries(tokens);
+    std::vector<NamedQuery> with = named_queries(tokens);
     ast::Query result = branches(tokens);
-    result.with = std::move(with);
+    expand_names(std::move(with), result);
     closing_clauses(tokens, result);
     result.span = tokens.since(start);
     return result;

@@ -22,6 +22,8 @@ struct SourceColumn {
     ColumnRole role = ColumnRole::Value;
     /// The header's key, for ColumnRole::Header.
     std::string header;
+    /// Its query added it, since a record needs a key and a value. * leaves it out.
+    bool is_implicit = false;
 
     bool operator==(const SourceColumn&) const = default;
 };

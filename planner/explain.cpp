@@ -92,6 +92,22 @@ public:
         return "Explode " + list(explode.calls);
     }
 
+    std::string operator()(const plan::OneRow& /*action*/) const { return "One row"; }
+
+    std::string operator()(const plan::ToStream& action) const {
+        if (!step_.inputs.front().shape.is_table) {
+            return "Add each row's time";
+        }
+        return action.only_new_rows ? "Make a stream of the new rows"
+                                    : "Make a stream of the changes";
+    }
+
+    std::string operator()(const plan::Union& /*action*/) const { return "Union all"; }
+
+    std::string operator()(const plan::Distinct& distinct) const {
+        return concat("Keep each group once in '", distinct.store, "'");
+    }
+
     std::string operator()(const plan::Repartition& repartition) const {
         return concat("Repartition '", repartition.name, "' into ", repartition.partitions,
                       ", by the key as ", repartition.key.name);

@@ -1,5 +1,7 @@
 #include "planner/lineage.h"
 
+#include <functional>
+
 #include "core/text.h"
 #include "functions/routine.h"
 #include "planner/ordering_text.h"
@@ -47,9 +49,12 @@ Names aggregate_lineage(const plan::Step& step, const plan::Aggregate& aggregate
     const Names rows = lineage(grouping.inputs.front());
     const Names arguments = trace(group.arguments, rows);
     Names names = trace(group.key, rows);
-    for (const auto& [call, first] : aggregate.calls) {
-        const auto own = std::span(arguments).subspan(first, call.arguments.size());
-        names.push_back(concat(call.name, '(', own.empty() ? "*" : join(own, ", "), ')'));
+    for (const plan::AggregateCall& each : aggregate.calls) {
+        const plan::Expr& call = each.call;
+        const auto own = std::span(arguments).subspan(each.first_argument, call.arguments.size());
+        names.push_back(
+            concat(call.name, '(', own.empty() ? "*" : join(own, ", "), ')',
+                   each.filter ? concat(" FILTER (WHERE ", arguments[*each.filter], ')') : ""));
     }
     if (aggregate.window.kind != plan::WindowKind::None) {
         append(names, {std::string(window_start), std::string(window_end)});
@@ -66,6 +71,25 @@ Names process_lineage(const plan::Process& process) {
     }
     names.emplace_back(row_time);
     return names;
+}
+
+Names union_lineage(const plan::Step& step) {
+    Names names(step.shape.row.size());
+    for (const plan::Step& input : step.inputs) {
+        const Names own = lineage(input);
+        for (size_t i = 0; i < names.size(); ++i) {
+            names[i] += concat(names[i].empty() ? "(" : " | ", own[i],
+                               &input == &step.inputs.back() ? ")" : "");
+        }
+    }
+    return names;
+}
+
+/// Each level of subqueries can double a column's text.
+std::string shortened(const std::string& text) {
+    constexpr size_t longest = 400;
+    return text.size() <= longest ? text
+                                  : concat("(expression ", std::hash<std::string>()(text), ')');
 }
 
 }  // namespace
@@ -90,8 +114,22 @@ std::vector<std::string> lineage(const plan::Step& step) {
     if (const auto* process = std::get_if<plan::Process>(&step.action)) {
         return process_lineage(*process);
     }
+    if (std::holds_alternative<plan::OneRow>(step.action)) {
+        return {"1"};
+    }
+    if (std::holds_alternative<plan::Union>(step.action)) {
+        return union_lineage(step);
+    }
+    if (std::holds_alternative<plan::Distinct>(step.action)) {
+        const plan::Step& grouping = grouping_of(step);
+        return trace(std::get<plan::GroupBy>(grouping.action).key,
+                     lineage(grouping.inputs.front()));
+    }
 
     names = lineage(step.inputs.front());
+    if (std::holds_alternative<plan::ToStream>(step.action)) {
+        append(names, {std::string(row_time), "ROWDELETED"});
+    }
     if (const auto* projection = std::get_if<plan::Project>(&step.action)) {
         return trace(projection->columns, names);
     }
@@ -122,7 +160,7 @@ std::vector<std::string> lineage(const plan::Step& step) {
 }
 
 std::string trace(plan::Expr expr, const std::vector<std::string>& row) {
-    for_each_column(expr, [&](plan::Expr& column) { column.name = row[column.index]; });
+    for_each_column(expr, [&](plan::Expr& column) { column.name = shortened(row[column.index]); });
     return to_string(expr);
 }
 

@@ -17,7 +17,7 @@ std::string trace(plan::Expr expr, const std::vector<std::string>& row);
 std::vector<std::string> trace(std::span<const plan::Expr> expressions,
                                const std::vector<std::string>& row);
 
-/// The GroupBy that belongs to an Aggregate.
+/// The GroupBy that belongs to an Aggregate or a Distinct.
 const plan::Step& grouping_of(const plan::Step& aggregate);
 
 }  // namespace weir::planning

@@ -16,7 +16,8 @@
 //
 // The names of inputs, stores and repartitions become the names of topics and of stored state.
 // They are unique within a query, hold only [A-Za-z0-9_.-], and say what the thing means (such as
-// "table-USERS"), never where it stands in the tree.
+// "table-USERS"), never where it stands in the tree. A subquery puts its scope before each member
+// `store` of its steps, and before the names of its repartitions.
 namespace weir::plan {
 
 enum class WindowKind : uint8_t { None, Tumbling, Hopping, Session, Sliding };
@@ -85,7 +86,13 @@ struct ReadTopic {
     SourceTime time;
     /// The table of a Process: it is read from its start, and before the task's other inputs.
     bool is_initial_state = false;
+    /// Tells this input from others of the same source. Its position is kept under both names.
+    std::string scope;
 };
+
+/// The leaf of a SELECT with no FROM: a stream of one row, of one column. No persistent query has
+/// it.
+struct OneRow {};
 
 /// Both ends are included.
 struct TimeRange {
@@ -135,6 +142,25 @@ struct Explode {
     std::vector<Expr> calls;
 };
 
+/// Gives a stream, whose row gains the change's timestamp and whether it deletes a table's row.
+struct ToStream {
+    /// What each column shows for a deletion: a Key, a window's bound, the Timestamp, or NULL.
+    std::vector<std::optional<Origin>> deletion;
+    /// Leaves out the changes of rows that the table had before.
+    bool only_new_rows = false;
+};
+
+/// All the changes of its inputs, whose rows have the same types. They may have fewer partitions
+/// than it. Streams have one type of key too. Tables get a STRING key that tells the input and its
+/// key.
+struct Union {};
+
+/// Reads a GroupBy, and its row is that step's key. It gives a key when the first row has it, and
+/// deletes it when the last is taken back.
+struct Distinct {
+    std::string store;
+};
+
 /// Sends each change to the partition where Java's partitioner puts its key in `key`'s format.
 /// Push and pull queries run as one task, and pass over this step.
 struct Repartition {
@@ -173,6 +199,12 @@ struct GroupBy {
     Trust trust = Trust::AtOnce;
     /// The Aggregate puts the rows into their windows, and judges them, in this step's place.
     bool defers_windows = false;
+    /// Its times are kept under this name.
+    std::string store = "window";
+    /// A NULL in the key is a value like any other.
+    bool keeps_nulls = false;
+    /// The key is the INTEGER 1, and its group exists before any row does.
+    bool is_seeded = false;
 };
 
 /// The stream that takes the rows that came too late for every window.
@@ -189,6 +221,11 @@ struct AggregateCall {
     Expr call;
     /// Where that call's arguments start in GroupBy's row.
     size_t first_argument = 0;
+    /// Where the condition of its FILTER is in that row.
+    std::optional<size_t> filter;
+    /// 1 or -1 for a call over a table whose result is that of one row: the one with the highest
+    /// or the lowest last argument. The rows are kept in order, in a store beside the aggregate's.
+    int rank = 0;
 };
 
 /// Its row is the key columns, the results of the calls, and with a window its start and its end.
@@ -200,6 +237,10 @@ struct Aggregate {
     /// A window is emitted when the watermark passes its end, and again for each row after that.
     bool emit_on_watermark = false;
     std::optional<LateRows> late_rows;
+    /// What reads it must see each update at its time, so nothing is combined or cached.
+    bool is_eager = false;
+    /// The call that counts the rows, if a group is to be forgotten when it has none left.
+    std::optional<size_t> row_count;
 };
 
 // A join has two inputs with the same key types and partitions, the left one first. Its row is the
@@ -445,7 +486,8 @@ struct Step {
     std::variant<ReadTopic, ReadState, Filter, Project, Rekey, Explode, Repartition, StoreTable,
                  GroupBy, Aggregate, StreamJoin, LookupJoin, TableJoin, ForeignKeySubscribe,
                  ForeignKeyJoin, ForeignKeyResolve, IndexRows, IndexJoin, Reconcile, PartitionRows,
-                 RunningOver, SortedOver, TopN, LastRows, Sort, Process, WriteTopic, Deliver>
+                 RunningOver, SortedOver, TopN, LastRows, Sort, Process, OneRow, ToStream, Union,
+                 Distinct, WriteTopic, Deliver>
         action;
     Shape shape;
     std::vector<Step> inputs;

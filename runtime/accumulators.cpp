@@ -10,9 +10,16 @@ Accumulators::Accumulators(std::span<const plan::AggregateCall> calls, const Set
                            FailureHandler on_failure)
     : on_failure_(std::move(on_failure)) {
     for (const plan::AggregateCall& call : calls) {
-        calls_.push_back({Aggregator(call.call, settings), call.first_argument, size_});
+        calls_.push_back({Aggregator(call.call, settings), call.first_argument, size_, call.filter,
+                          call.rank != 0});
         size_ += (calls_.back().function->state_size() + 7) / 8 * 8;
     }
+}
+
+void Accumulators::Call::replace(char* states, const Value* row) const {
+    function->destroy(states + offset);
+    function->initialize(states + offset);
+    function->add(states + offset, row + first_argument);
 }
 
 template <typename Action>
@@ -45,13 +52,21 @@ void Accumulators::destroy(char* states) {
 
 void Accumulators::add(char* states, const Change& change) {
     for_each_guarded(change, [&](const Call& call) {
-        call.function->add(states + call.offset, change.row + call.first_argument);
+        if (call.is_ranked) {
+            call.replace(states, change.row);
+        } else if (call.admits(change.row)) {
+            call.function->add(states + call.offset, change.row + call.first_argument);
+        }
     });
 }
 
 void Accumulators::remove(char* states, const Change& change) {
     for_each_guarded(change, [&](const Call& call) {
-        call.function->remove(states + call.offset, change.previous + call.first_argument);
+        if (call.is_ranked) {
+            call.replace(states, change.previous);
+        } else if (call.admits(change.previous)) {
+            call.function->remove(states + call.offset, change.previous + call.first_argument);
+        }
     });
 }
 

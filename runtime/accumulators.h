@@ -63,6 +63,12 @@ private:
         Aggregator function;
         size_t first_argument;
         size_t offset;
+        std::optional<size_t> filter;
+        bool is_ranked;
+
+        bool admits(const Value* row) const { return !filter || row[*filter].as_bool(); }
+        /// For a ranked call, whose arguments in each change are those of the group's best row.
+        void replace(char* states, const Value* row) const;
     };
 
     template <typename Action>

@@ -12,7 +12,10 @@ class GroupBy final : public Operator {
 public:
     GroupBy(const plan::GroupBy& action, const plan::Shape& input, TaskContext& task,
             Operator& next)
-        : key_(action.key, input, task), arguments_(action.arguments, input, task), next_(next) {}
+        : key_(action.key, input, task),
+          arguments_(action.arguments, input, task),
+          keeps_nulls_(action.keeps_nulls),
+          next_(next) {}
 
     void push(Changes changes, Arena& arena) override {
         const bool retracts = std::ranges::any_of(
@@ -64,7 +67,8 @@ private:
 
     Grouped group(const Value* row, Arena& arena, const Change* blamed) {
         const Value* key = row != nullptr ? key_.evaluate(row, arena, blamed) : nullptr;
-        if (key == nullptr || std::ranges::any_of(Row(key, key_.size()), &Value::is_null)) {
+        if (key == nullptr ||
+            (!keeps_nulls_ && std::ranges::any_of(Row(key, key_.size()), &Value::is_null))) {
             return {};
         }
         return {key, arguments_.evaluate(row, arena, blamed)};
@@ -80,6 +84,7 @@ private:
 
     ExpressionList key_;
     ExpressionList arguments_;
+    bool keeps_nulls_;
     Operator& next_;
     std::vector<Change> results_;
     Bytes keys_;

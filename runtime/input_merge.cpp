@@ -15,7 +15,7 @@ constexpr Rank last_rank{end_of_time, true, SIZE_MAX};
 /// The lowest rank that the source's next change can have.
 Rank next_rank(InputMerge::Source& source, size_t index) {
     Input& input = *source.input;
-    const bool is_stream = !source.step->shape.is_table;
+    const bool is_stream = !source.is_table;
     if (!input.ready().empty()) {
         return {input.ready().front().timestamp, is_stream, index};
     }

@@ -19,6 +19,7 @@ public:
         std::unique_ptr<Input> input;
         size_t lane = 0;
         Operator* entry = nullptr;
+        bool is_table = false;
     };
 
     explicit InputMerge(size_t lanes) : lanes_(lanes) {}

@@ -24,7 +24,7 @@ public:
           key_encoder_(make_encoder(action_.key)),
           records_(action_.partitions) {
         const plan::Aggregate* aggregate = stage.fed_aggregate();
-        if (aggregate == nullptr || options.cache_bytes == 0 ||
+        if (!stage.shares_outbox() || options.cache_bytes == 0 ||
             aggregate->window.kind == plan::WindowKind::Session ||
             stage.top->inputs.front().shape.is_table) {
             return;
@@ -103,8 +103,9 @@ private:
         size_t partition = sender_ % action_.partitions;
         try {
             key_.clear();
-            if (change.key != nullptr &&
-                key_encoder_->encode({change.key, action_.key.columns.size()}, key_)) {
+            if (change.key != nullptr) {
+                // A group of NULLs has no bytes, and must meet in one place too.
+                key_encoder_->encode({change.key, action_.key.columns.size()}, key_);
                 partition = number(partition_for(key_, action_.partitions));
             }
         } catch (const DataError& error) {

@@ -80,7 +80,7 @@ void PersistentTask::add_input(const plan::Step& step, Feeds& feeds) {
                           writer->partitions, note(watermark_note(step)), settings(), clock()),
                       .restarted_at = run().restarted_at,
                       .may_be_remote = board_.is_shared};
-    if (query_.stages()[id_.stage].inputs.size() == 1) {
+    if (query_.stages()[id_.stage].inputs.size() == 1 || writer->shares_outbox()) {
         inputs_.add(step, make_exchange_input(step, feeds, range(name_of(step)), upstream), 0);
         return;
     }

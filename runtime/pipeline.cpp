@@ -4,6 +4,7 @@
 
 #include "runtime/aggregation.h"
 #include "runtime/joins.h"
+#include "runtime/nested_operators.h"
 #include "runtime/operators.h"
 
 namespace weir {
@@ -54,10 +55,15 @@ int64_t Pipeline::event_time() const {
 }
 
 bool Pipeline::work(Arena& arena) {
+    const bool is_finished = wiring_.inputs.is_finished();
     // What is left upstream comes before anything that time would do further down.
     for (size_t i = operators_.size(); i > 0; --i) {
         if (operators_[i - 1]->work(arena)) {
             return true;
+        }
+        // No more rows will come, so what lies downstream must have all of these before it ends.
+        if (is_finished) {
+            operators_[i - 1]->flush(arena);
         }
     }
     return wiring_.output.work(arena);
@@ -85,6 +91,10 @@ void Pipeline::build(const plan::Step& step, Operator& next, bool needs_previous
             [&](const plan::Rekey&) { below(own(make_rekey(step, task, next))); },
             [&](const plan::Explode&) { below(own(make_explode(step, task, next))); },
             [&](const plan::Repartition&) { below(next); },
+            [&](const plan::OneRow&) { own(make_one_row(next)); },
+            [&](const plan::ToStream&) { below(own(make_to_stream(step, next))); },
+            [&](const plan::Distinct&) { below(own(make_distinct(step, task, next))); },
+            [&](const plan::Union&) { build_union(step, next, needs_previous); },
             [&](const plan::StoreTable&) {
                 below(own(make_store_table(step, task, next, needs_previous)));
             },
@@ -110,13 +120,14 @@ void Pipeline::build(const plan::Step& step, Operator& next, bool needs_previous
 }
 
 Operator& Pipeline::build_group_by(const plan::Step& step, Operator& next) {
-    const plan::Window& window = std::get<plan::GroupBy>(step.action).window;
-    Operator* first = &next;
+    const auto& action = std::get<plan::GroupBy>(step.action);
+    const plan::Window& window = action.window;
+    Operator* first = action.is_seeded ? &own(make_seed(next)) : &next;
     if (window.kind != plan::WindowKind::None) {
         if (window.kind != plan::WindowKind::Session) {
             first = &own(make_window_assigner(window, wiring_.task, *first));
         }
-        first = &keep_time("window", *first);
+        first = &keep_time(action.store, *first);
     }
     return own(make_group_by(step, wiring_.task, *first));
 }
@@ -130,19 +141,34 @@ void Pipeline::build_aggregate(const plan::Step& step, Operator& next, bool need
     TimeKeeper* const downstream = keeper_;
     build(step.inputs.front(), port, false);
 
-    AggregateOptions options{.cache_bytes = wiring_.cache_bytes, .needs_previous = needs_previous};
-    const plan::WindowKind window = std::get<plan::Aggregate>(step.action).window.kind;
+    const auto& action = std::get<plan::Aggregate>(step.action);
+    AggregateOptions options{.cache_bytes = action.is_eager ? 0 : wiring_.cache_bytes,
+                             .needs_previous = needs_previous};
+    const plan::WindowKind window = action.window.kind;
     if (window != plan::WindowKind::None) {
         const auto repartitioned = wiring_.watermarks.find(&step.inputs.front());
         options.watermark = repartitioned != wiring_.watermarks.end() ? repartitioned->second
                                                                       : &keeper_->watermark();
     }
-    windows_ = options.watermark;
+    windows_ = options.watermark != nullptr ? options.watermark : windows_;
     keeper_ = downstream;
     const auto make = window == plan::WindowKind::Session ? make_session_aggregate : make_aggregate;
     Operator& aggregate =
         **operators_.insert(operators_.begin() + place, make(step, wiring_.task, next, options));
     port.connect(aggregate);
+    if (std::ranges::any_of(action.calls, [](const auto& call) { return call.rank != 0; })) {
+        port.connect(
+            **operators_.insert(operators_.begin() + place + 1,
+                                make_extremes(step, wiring_.task, aggregate, options.watermark)));
+    }
+}
+
+void Pipeline::build_union(const plan::Step& step, Operator& next, bool needs_previous) {
+    // Operators work in the reverse order of their building, and the first input comes first.
+    for (size_t i = step.inputs.size(); i > 0; --i) {
+        Operator& entry = step.shape.is_table ? own(make_union_input(step, i - 1, next)) : next;
+        build(step.inputs[i - 1], entry, needs_previous);
+    }
 }
 
 void Pipeline::build_join(const plan::Step& step, std::unique_ptr<Join> join) {

@@ -41,6 +41,7 @@ private:
     void build(const plan::Step& step, Operator& next, bool needs_previous);
     Operator& build_group_by(const plan::Step& step, Operator& next);
     void build_aggregate(const plan::Step& step, Operator& next, bool needs_previous);
+    void build_union(const plan::Step& step, Operator& next, bool needs_previous);
     void build_join(const plan::Step& step, std::unique_ptr<Join> join);
     Operator& keep_time(const std::string& name, Operator& next);
     Operator& own(std::unique_ptr<Operator> made);

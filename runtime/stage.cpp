@@ -38,7 +38,26 @@ void find_inputs(Stage& stage, const plan::Step& step, const plan::Step* parent,
     }
 }
 
+/// None if `input` is not below `step`. `met` is the last input of a join on the way down.
+const plan::Step* find_meeting(const plan::Step& step, const plan::Step& input,
+                               const plan::Step* met) {
+    if (&step == &input) {
+        return met != nullptr ? met : &input;
+    }
+    for (const plan::Step& below : step.inputs) {
+        if (const plan::Step* found =
+                find_meeting(below, input, step.inputs.size() > 1 ? &below : met)) {
+            return found;
+        }
+    }
+    return nullptr;
+}
+
 }  // namespace
+
+bool Stage::meets_as_table(const plan::Step& input) const {
+    return find_meeting(*top, input, nullptr)->shape.is_table;
+}
 
 std::vector<Stage> cut_into_stages(const plan::Step& root) {
     std::vector<Stage> stages;
@@ -55,8 +74,10 @@ Stage single_stage(const plan::Step& root) {
 }
 
 bool needs_previous_rows(const plan::Step& step, bool are_wanted) {
-    return is<plan::Filter, plan::GroupBy, plan::ForeignKeySubscribe>(step) ||
-           (are_wanted && is<plan::Project, plan::Rekey, plan::Repartition>(step));
+    const auto* to_stream = std::get_if<plan::ToStream>(&step.action);
+    return (to_stream != nullptr && to_stream->only_new_rows) ||
+           is<plan::Filter, plan::GroupBy, plan::ForeignKeySubscribe>(step) ||
+           (are_wanted && is<plan::Project, plan::Rekey, plan::Repartition, plan::Union>(step));
 }
 
 int32_t partitions_of(const plan::Step& input) {
@@ -65,9 +86,10 @@ int32_t partitions_of(const plan::Step& input) {
                            : std::get<plan::Repartition>(input.action).partitions;
 }
 
-const std::string& name_of(const plan::Step& input) {
+std::string name_of(const plan::Step& input) {
     const auto* read = std::get_if<plan::ReadTopic>(&input.action);
-    return read != nullptr ? read->name : std::get<plan::Repartition>(input.action).name;
+    return read != nullptr ? read->scope + read->name
+                           : std::get<plan::Repartition>(input.action).name;
 }
 
 }  // namespace weir

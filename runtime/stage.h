@@ -23,6 +23,16 @@ struct Stage {
     /// Whether a later stage looks at the previous rows of its results.
     bool needs_previous = false;
 
+    /// Whether its tasks on one worker write the repartition as one, to combine their rows. It can
+    /// then not be read task by task.
+    bool shares_outbox() const {
+        const plan::Aggregate* aggregate = fed_aggregate();
+        return aggregate != nullptr && !aggregate->is_eager;
+    }
+
+    /// Whether an input's changes are a table's where they first meet another's.
+    bool meets_as_table(const plan::Step& input) const;
+
     /// The aggregate that reads its repartition, if one does.
     const plan::Aggregate* fed_aggregate() const {
         return reader != nullptr ? std::get_if<plan::Aggregate>(&reader->action) : nullptr;
@@ -40,6 +50,6 @@ bool needs_previous_rows(const plan::Step& step, bool are_wanted);
 
 /// Of a ReadTopic or a Repartition.
 int32_t partitions_of(const plan::Step& input);
-const std::string& name_of(const plan::Step& input);
+std::string name_of(const plan::Step& input);
 
 }  // namespace weir

@@ -15,7 +15,11 @@ int64_t windows_per_row(const plan::Step& step, const Stage& stage) {
         return group_by->window.size / group_by->window.advance;
     }
     const bool is_leaf = step.inputs.empty() || std::ranges::count(stage.inputs, &step) != 0;
-    return is_leaf ? 1 : windows_per_row(step.inputs.front(), stage);
+    int64_t most = 1;
+    for (size_t i = 0; !is_leaf && i < step.inputs.size(); ++i) {
+        most = std::max(most, windows_per_row(step.inputs[i], stage));
+    }
+    return most;
 }
 
 }  // namespace
@@ -62,6 +66,7 @@ void Task::wire(const Stage& stage, Operator& output, size_t cache_bytes) {
     pipeline_.emplace(stage, std::move(wiring));
     for (InputMerge::Source& source : inputs_.sources()) {
         source.entry = &pipeline_->entry(*source.step);
+        source.is_table = stage.meets_as_table(*source.step);
     }
 }
 

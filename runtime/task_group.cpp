@@ -63,7 +63,7 @@ std::shared_ptr<Outbox> TaskGroup::outbox_for(QueryRun& run, size_t stage_index,
     }
     std::erase_if(outboxes_, [](const auto& entry) { return entry.second.expired(); });
     std::shared_ptr<Outbox> outbox = outboxes_[&stage].lock();
-    if (!outbox || stage.fed_aggregate() == nullptr) {
+    if (!outbox || !stage.shares_outbox()) {
         const OutboxOptions options{.topic = query.topic_of(*stage.output),
                                     .cache_bytes = query.cache_shares(board_.workers).combiner,
                                     .on_error = query.error_policy().action};

@@ -9,6 +9,7 @@
 #include "parser/expression_tree.h"
 #include "parser/lexer.h"
 #include "parser/parser.h"
+#include "planner/query/select.h"
 #include "server/authoring.h"
 #include "server/settings.h"
 
@@ -217,7 +218,7 @@ private:
         const auto& insert = *prepared.statement.as<ast::InsertSelect>();
         for (const PersistentQuery* old : ended_inserts_) {
             if (old->sink == insert.target.text &&
-                std::ranges::count(old->sources, insert.query.from.name.text) > 0) {
+                std::ranges::count(old->sources, planning::sources_of(insert.query).front()) > 0) {
                 refuse(
                     file_, prepared, insert.target.span,
                     concat("cannot replace query ", old->id,

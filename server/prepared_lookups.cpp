@@ -153,6 +153,7 @@ void PreparedLookups::learn(const rest::SqlRequest& request, const ast::Query& s
                             const std::shared_ptr<const Deployment>& deployment) {
     std::vector<std::string> names;
     if (plan.kind != TransientQuery::Kind::PullTable || select.limit == 0 || !select.where ||
+        select.from.kind != ast::Relation::Kind::Named ||
         !add_compared_columns(*select.where, names)) {
         return;
     }

@@ -58,6 +58,46 @@ struct Extreme {
     static size_t heap_bytes(const State& state) { return state.heap_bytes(); }
 };
 
+/// ARG_MAX with a `direction` of 1, and ARG_MIN with -1.
+template <int direction>
+struct ArgExtreme {
+    struct State {
+        OwnedValue result;
+        OwnedValue value;
+    };
+    static constexpr bool combinable = true;
+
+    static void offer(State& state, Value result, Value value) {
+        const Value held = state.value.get();
+        if (!value.is_null() && (held.is_null() || compare_values(value, held) * direction > 0)) {
+            state.result.set(result);
+            state.value.set(value);
+        }
+    }
+
+    static void add(State& state, const Value* row) { offer(state, row[0], row[1]); }
+    static void merge(State& state, const State& other) {
+        offer(state, other.result.get(), other.value.get());
+    }
+    static Value result(const State& state, Arena& arena) {
+        return state.result.get().copy_to(arena);
+    }
+
+    static void save(const State& state, Bytes& out) {
+        state.result.save(out);
+        state.value.save(out);
+    }
+
+    static void load(State& state, ByteReader& in) {
+        state.result.load(in);
+        state.value.load(in);
+    }
+
+    static size_t heap_bytes(const State& state) {
+        return state.result.heap_bytes() + state.value.heap_bytes();
+    }
+};
+
 template <bool distinct>
 class Top {
 public:
@@ -127,10 +167,19 @@ private:
     size_t k_;
 };
 
-Type top_type(std::span<const Type> arguments) {
-    if (arguments[0].is_nested() || arguments[0].is(TypeId::Null)) {
-        throw Error(concat("values of the type ", arguments[0].to_string(), " cannot be ranked"));
+void check_rankable(const Type& type) {
+    if (type.is_nested() || type.is(TypeId::Null)) {
+        throw Error(concat("values of the type ", type.to_string(), " cannot be ranked"));
     }
+}
+
+Type arg_extreme_type(std::span<const Type> arguments) {
+    check_rankable(arguments[1]);
+    return arguments[0];
+}
+
+Type top_type(std::span<const Type> arguments) {
+    check_rankable(arguments[0]);
     if (arguments.size() == 2) {
         return Type::array(arguments[0]);
     }
@@ -159,6 +208,17 @@ void register_extreme(Registry& registry, std::string_view name, std::string_vie
 void register_ranking_aggregates(Registry& registry) {
     register_extreme<1>(registry, "MAX", "The highest value that is not NULL.");
     register_extreme<-1>(registry, "MIN", "The lowest value that is not NULL.");
+
+    registry.aggregate<ArgExtreme<1>>(
+        "ARG_MAX(result T, value U) -> T",
+        "The `result` of the row with the highest value that is not NULL. On a tie it is the "
+        "first row of a stream, and the lowest `result` of a table.",
+        arg_extreme_type);
+    registry.aggregate<ArgExtreme<-1>>(
+        "ARG_MIN(result T, value U) -> T",
+        "The `result` of the row with the lowest value that is not NULL. On a tie it is the "
+        "first row of a stream, and the lowest `result` of a table.",
+        arg_extreme_type);
 
     registry.aggregate<Top<false>>("TOPK(value T, k CONST INTEGER) -> ARRAY<T>",
                                    "The k highest values that are not NULL, the highest first.",

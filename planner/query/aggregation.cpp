@@ -5,7 +5,10 @@
 #include <utility>
 
 #include "core/text.h"
+#include "functions/operators/operators.h"
 #include "parser/expression_tree.h"
+#include "planner/expression_builder.h"
+#include "planner/query/from.h"
 #include "planner/query/key_clause.h"
 #include "planner/query/window.h"
 
@@ -31,7 +34,35 @@ struct Calls {
     std::vector<plan::AggregateCall> distinct;
     std::vector<plan::Expr> arguments;
     std::map<const ast::Expr*, size_t> positions;
+    std::optional<size_t> row_count;
+
+    /// Gives the call's position.
+    size_t add(plan::Expr call, std::optional<plan::Expr> filter = {}, int rank = 0) {
+        const auto same = std::ranges::find_if(distinct, [&](const plan::AggregateCall& each) {
+            return each.call == call && (each.filter ? filter == arguments[*each.filter] : !filter);
+        });
+        if (same != distinct.end()) {
+            return static_cast<size_t>(same - distinct.begin());
+        }
+        plan::AggregateCall added{.first_argument = arguments.size(), .rank = rank};
+        arguments.insert(arguments.end(), call.arguments.begin(), call.arguments.end());
+        if (filter) {
+            added.filter = arguments.size();
+            arguments.push_back(std::move(*filter));
+        }
+        added.call = std::move(call);
+        distinct.push_back(std::move(added));
+        return distinct.size() - 1;
+    }
 };
+
+/// See plan::AggregateCall.
+int rank_of(const plan::Expr& call) {
+    if (call.name == "MAX" || call.name == "ARG_MAX") {
+        return 1;
+    }
+    return call.name == "MIN" || call.name == "ARG_MIN" ? -1 : 0;
+}
 
 void refuse_nested_call(const ast::Expr& call, const BindContext& context) {
     std::vector<const ast::Expr*> nested;
@@ -40,7 +71,7 @@ void refuse_nested_call(const ast::Expr& call, const BindContext& context) {
     }
     if (!nested.empty()) {
         throw SqlError(nested.front()->span,
-                       "aggregate functions cannot be nested. Aggregate in two queries.");
+                       "aggregate functions cannot be nested. Aggregate in a subquery first.");
     }
 }
 
@@ -51,21 +82,45 @@ Calls bind_calls(const std::vector<const ast::Expr*>& written, const Relation& f
     for (const ast::Expr* expr : written) {
         refuse_nested_call(*expr, context);
         plan::Expr call = bind_call(*expr, scope, context);
-        if (from.is_table() && !is_removable(call, context.settings)) {
+        const int rank = from.is_table() ? rank_of(call) : 0;
+        if (from.is_table() && rank == 0 && !is_removable(call, context.settings)) {
             throw SqlError(expr->span, concat(call.name,
                                               " cannot take back a row that has changed, so it can "
                                               "aggregate a stream but not a table."));
         }
-        const auto same = std::ranges::find(calls.distinct, call, &plan::AggregateCall::call);
-        calls.positions[expr] = static_cast<size_t>(same - calls.distinct.begin());
-        if (same == calls.distinct.end()) {
-            const size_t first = calls.arguments.size();
-            calls.arguments.insert(calls.arguments.end(), call.arguments.begin(),
-                                   call.arguments.end());
-            calls.distinct.push_back({std::move(call), first});
+        std::optional<plan::Expr> filter;
+        if (const ast::ExprPtr& condition = expr->as<ast::Call>()->filter) {
+            filter = bind_condition(*condition, "FILTER", scope, context);
         }
+        calls.positions[expr] = calls.add(std::move(call), std::move(filter), rank);
     }
     return calls;
+}
+
+/// ksqlDB keeps a group that has lost all its rows, and so do the queries that it accepts.
+bool deletes_empty_groups(const ast::Query& query, const Calls& calls, bool is_subquery) {
+    return is_subquery || is_nested(query) || query.distinct || query.window ||
+           std::ranges::any_of(calls.distinct, [](const plan::AggregateCall& call) {
+               return call.rank != 0 || call.filter;
+           });
+}
+
+/// The key of SELECT DISTINCT in a window.
+KeyClause key_of_columns(const std::vector<SelectColumn>& columns, const Relation& from,
+                         const BindContext& context) {
+    RowScope scope(from.columns);
+    KeyClause key;
+    for (const SelectColumn& column : columns) {
+        const auto* plain = column.expr->as<ast::Column>();
+        std::string spelling = scope.spell(*column.expr);
+        if ((plain == nullptr || !is_window_bound(plain->name.text)) &&
+            std::ranges::count(key.spellings, spelling) == 0) {
+            key.values.push_back(bind_expression(*column.expr, scope, context));
+            check_key_type(key.values.back().type, spelling, column.span);
+            key.spellings.push_back(std::move(spelling));
+        }
+    }
+    return key;
 }
 
 /// Sees the row of an Aggregate: the key, the calls' results, and perhaps the window's bounds.
@@ -76,8 +131,8 @@ public:
 
     std::optional<plan::Expr> replace(const ast::Expr& expr) override {
         if (const auto call = calls_.positions.find(&expr); call != calls_.positions.end()) {
-            return make_column(key_.values.size() + call->second,
-                               calls_.distinct[call->second].call.type, ast::to_sql(expr));
+            return make_column(key_width() + call->second, calls_.distinct[call->second].call.type,
+                               ast::to_sql(expr));
         }
         // GROUP BY 1 must not take the constant from a function that needs one.
         if (expr.as<ast::Literal>() != nullptr || is_bound(expr.as<ast::Column>())) {
@@ -97,7 +152,7 @@ public:
             if (column.source) {
                 rows_.check_source(*column.source);
             }
-            const size_t start = key_.values.size() + calls_.distinct.size();
+            const size_t start = key_width() + calls_.distinct.size();
             return make_column(name == window_start ? start : start + 1, TypeId::Bigint, name);
         }
         rows_.resolve(column, span);
@@ -107,6 +162,9 @@ public:
     }
 
 private:
+    /// With no GROUP BY, the key is a constant.
+    size_t key_width() const { return std::max<size_t>(key_.values.size(), 1); }
+
     bool is_bound(const ast::Column* column) const {
         return has_bounds_ && column != nullptr && is_window_bound(column->name.text);
     }
@@ -122,32 +180,37 @@ void check_clauses(const ast::Query& query, const std::vector<const ast::Expr*>&
     if (const auto explosions = calls_in(query, FunctionKind::Table, context.bind);
         !explosions.empty()) {
         throw SqlError(explosions.front()->span,
-                       "a query cannot have both table functions and aggregates. Write the table "
-                       "function's rows to a stream, and aggregate that.");
+                       "a query cannot have both table functions and aggregates. Put the table "
+                       "function in a subquery, and aggregate that.");
     }
     if (!query.partition_by.empty()) {
         throw SqlError(query.partition_by.front()->span,
                        "an aggregation is keyed by its GROUP BY, so it cannot have PARTITION BY.");
     }
-    if (calls.empty()) {
+    if (calls.empty() && !query.distinct && !context.is_subquery && !is_nested(query)) {
         throw SqlError(query.group_by.front()->span,
                        "GROUP BY needs an aggregate function, such as COUNT(*), in the SELECT list "
                        "or in HAVING.");
-    }
-    if (query.group_by.empty() && context.purpose == Purpose::Persistent) {
-        throw SqlError(calls.front()->span,
-                       "a table needs a key, so this aggregate needs GROUP BY. For one row in all, "
-                       "group by a constant.");
     }
     if (query.window && from.is_table()) {
         throw SqlError(query.window->span, "only a stream can be aggregated in windows.");
     }
 }
 
-void add_steps(KeyClause key, Calls calls, const plan::Window& window, bool emit_final,
-               Relation& relation) {
-    const bool in_place =
-        relation.is_keyed_by(key.spellings) && relation.window.kind == plan::WindowKind::None;
+void add_steps(const ast::Query& query, KeyClause key, Calls calls, Relation& relation,
+               const QueryContext& context) {
+    const plan::Window window = plan_window(query, context.purpose);
+    const bool is_distinct = !is_aggregation(query, context.bind);
+    const bool is_global = key.values.empty();
+    const bool in_place = is_global
+                              ? relation.partitions == 1
+                              : relation.is_keyed_by(key.spellings) &&
+                                    relation.window.kind == plan::WindowKind::None && !is_distinct;
+    relation.key = key.key();
+    if (is_global) {
+        key.values = {make_constant(Value::integer(1), TypeId::Integer)};
+        relation.key = {{.names = {"which is implicit"}, .is_optional = true}};
+    }
     plan::Shape grouped{.is_table = relation.is_table(), .key = key.types(), .window = window.kind};
     plan::Shape result{
         .is_table = true, .key = grouped.key, .window = window.kind, .row = grouped.key};
@@ -161,21 +224,38 @@ void add_steps(KeyClause key, Calls calls, const plan::Window& window, bool emit
         result.row.insert(result.row.end(), 2, Type(TypeId::Bigint));
     }
 
-    relation.key = key.key();
     relation.key_origin = "GROUP BY expression";
     relation.window = window;
-    relation.is_stored = true;
-    relation.add(plan::GroupBy{std::move(key.values), std::move(calls.arguments), window},
+    relation.add(plan::GroupBy{.key = std::move(key.values),
+                               .arguments = std::move(calls.arguments),
+                               .window = window,
+                               .keeps_nulls = is_distinct,
+                               .is_seeded = is_global && !query.window &&
+                                            context.purpose == Purpose::OneShot},
                  std::move(grouped));
     if (!in_place) {
-        relation.repartition("group-by", relation.key_format, relation.partitions);
+        relation.repartition("group-by", relation.key_format, is_global ? 1 : relation.partitions);
     }
     relation.columns.clear();
     for (const Type& type : result.row) {
         relation.columns.push_back({.type = type});
     }
-    relation.add(plan::Aggregate{"aggregate", std::move(calls.distinct), window, emit_final},
+    if (window.kind != plan::WindowKind::None) {
+        relation.columns[result.row.size() - 2].name = window_start;
+        relation.columns.back().name = window_end;
+    }
+    relation.add(plan::Aggregate{.store = "aggregate",
+                                 .calls = std::move(calls.distinct),
+                                 .window = window,
+                                 .emit_final = query.emit == ast::Emit::Final,
+                                 .row_count = calls.row_count},
                  std::move(result));
+    if (calls.row_count) {
+        relation.add(
+            plan::Filter{make_operator(op::greater, TypeId::Boolean,
+                                       {relation.column(relation.key.size() + *calls.row_count),
+                                        make_constant(Value::bigint(0), TypeId::Bigint)})});
+    }
 }
 
 }  // namespace
@@ -187,7 +267,9 @@ bool is_aggregation(const ast::Query& query, const BindContext& context) {
 std::vector<plan::Expr> plan_aggregation(const ast::Query& query,
                                          const std::vector<SelectColumn>& columns,
                                          Relation& relation, const QueryContext& context) {
-    KeyClause key = bind_key_clause(query, relation, context.bind);
+    KeyClause key = is_aggregation(query, context.bind)
+                        ? bind_key_clause(query, relation, context.bind)
+                        : key_of_columns(columns, relation, context.bind);
     const auto written = calls_in(query, FunctionKind::Aggregate, context.bind);
     if (written.empty()) {
         // A misspelt aggregate is a likelier mistake than a missing one.
@@ -199,10 +281,12 @@ std::vector<plan::Expr> plan_aggregation(const ast::Query& query,
         }
     }
     check_clauses(query, written, relation, context);
-    if (key.values.empty()) {
-        key = {.values = {make_constant(Value::integer(1), TypeId::Integer)}, .spellings = {"1"}};
-    }
     Calls calls = bind_calls(written, relation, context.bind);
+    if (relation.is_table() && (!key.values.empty() || query.window) &&
+        deletes_empty_groups(query, calls, context.is_subquery)) {
+        calls.row_count =
+            calls.add({.kind = plan::Expr::Kind::Call, .type = TypeId::Bigint, .name = "COUNT"});
+    }
 
     GroupScope select_scope(relation, key, calls, query.window.has_value());
     std::vector<plan::Expr> values;
@@ -216,8 +300,7 @@ std::vector<plan::Expr> plan_aggregation(const ast::Query& query,
         having = bind_condition(*query.having, "HAVING", having_scope, context.bind);
     }
 
-    add_steps(std::move(key), std::move(calls), plan_window(query, context.purpose),
-              query.emit == ast::Emit::Final, relation);
+    add_steps(query, std::move(key), std::move(calls), relation, context);
     if (having) {
         relation.add(plan::Filter{std::move(*having)});
     }

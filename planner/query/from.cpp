@@ -5,7 +5,10 @@
 
 #include "core/text.h"
 #include "parser/expression_tree.h"
+#include "planner/query/aggregation.h"
+#include "planner/query/changes.h"
 #include "planner/query/join.h"
+#include "planner/query/subquery.h"
 #include "planner/settings.h"
 
 namespace weir::planning {
@@ -25,6 +28,7 @@ std::vector<Origin> describe_source(const Source& source, const std::string& ali
     shape.is_table = source.is_table;
     shape.window = source.topic.window.kind;
     relation.sources = {alias};
+    relation.name = source.name;
     relation.window = source.topic.window;
     relation.key_format = source.topic.key;
     relation.partitions = source.topic.partitions;
@@ -36,9 +40,12 @@ std::vector<Origin> describe_source(const Source& source, const std::string& ali
         origins.push_back(std::move(origin));
     };
     for (const Field& column : source.topic.key.columns) {
-        add(Kind::Key, column.name, column.type, {Origin::Kind::Key, shape.key.size()});
+        const bool is_implicit = source.columns[shape.key.size()].is_implicit;
+        add(is_implicit ? Kind::Pseudo : Kind::Key, column.name, column.type,
+            {Origin::Kind::Key, shape.key.size()});
         shape.key.push_back(column.type);
-        relation.key.push_back({.names = {spell(relation.columns.back())}});
+        relation.key.push_back(
+            {.names = {spell(relation.columns.back())}, .is_optional = is_implicit});
     }
     if (shape.window != plan::WindowKind::None) {
         add(Kind::WindowBound, window_start, TypeId::Bigint, {Origin::Kind::WindowStart});
@@ -64,7 +71,8 @@ std::vector<Origin> describe_source(const Source& source, const std::string& ali
                 column.role == ColumnRole::Headers ? Origin::Kind::Headers : Origin::Kind::Header;
             origin.header = column.header;
         }
-        add(Kind::Value, column.name, column.type, std::move(origin));
+        add(column.is_implicit ? Kind::Pseudo : Kind::Value, column.name, column.type,
+            std::move(origin));
     }
     return origins;
 }
@@ -87,7 +95,8 @@ Relation read_state(const Source& source, const std::string& alias, Span span,
     return relation;
 }
 
-Relation read_source(const ast::Relation& named, const QueryContext& context) {
+Relation read_source(const ast::Relation& named, const QueryContext& context,
+                     bool as_changes = false) {
     const PlanContext& statement = context.statement;
     const Source& source = resolve_source(statement.catalog, named.name);
     const std::string& alias = named.alias ? named.alias->text : named.name.text;
@@ -97,10 +106,10 @@ Relation read_source(const ast::Relation& named, const QueryContext& context) {
     if (context.purpose != Purpose::Persistent) {
         return read_topic(source, alias, statement.settings);
     }
-    if (source.is_table && source.topic.window.kind != plan::WindowKind::None) {
+    if (source.is_table && source.topic.window.kind != plan::WindowKind::None && !as_changes) {
         throw SqlError(named.name.span,
                        concat("a persistent query cannot read the windowed table ", source.name,
-                              ". Declare a stream with WINDOW_TYPE on its topic, and read that."));
+                              ". Read it as a stream, with CHANGES(", source.name, ")."));
     }
     // The topic may have gained partitions since the source was declared.
     const auto topic = statement.find_topic(source.topic.name);
@@ -115,18 +124,18 @@ Relation read_source(const ast::Relation& named, const QueryContext& context) {
 
 void check_distinct_sources(const ast::Query& query) {
     std::vector<const ast::Relation*> seen = {&query.from};
-    const auto alias = [](const ast::Relation& named) { return named.alias.value_or(named.name); };
     for (const ast::Join& join : query.joins) {
         for (const ast::Relation* earlier : seen) {
-            if (earlier->name.text == join.right.name.text) {
+            if (earlier->kind == ast::Relation::Kind::Named && join.right.kind == earlier->kind &&
+                earlier->name.text == join.right.name.text) {
                 throw SqlError(join.right.name.span,
                                concat(earlier->name.text,
                                       " cannot be joined to itself. Declare a second stream or "
                                       "table on its topic, and join that."));
             }
-            if (alias(*earlier).text == alias(join.right).text) {
-                throw SqlError(alias(join.right).span,
-                               concat("two sources are called ", alias(*earlier).text,
+            if (alias_of(*earlier).text == alias_of(join.right).text) {
+                throw SqlError(alias_of(join.right).span,
+                               concat("two sources are called ", alias_of(*earlier).text,
                                       ". Give one of them another alias."));
             }
         }
@@ -134,7 +143,73 @@ void check_distinct_sources(const ast::Query& query) {
     }
 }
 
+Relation read_changes(const ast::Relation& named, QueryContext context) {
+    const ast::Relation& input = *named.input;
+    context.wants_table = true;
+    Relation table = input.kind == ast::Relation::Kind::Named ? read_source(input, context, true)
+                                                              : plan_relation(input, context);
+    return plan_changes(std::move(table), named, context);
+}
+
+Relation one_row(Span span, Purpose purpose) {
+    if (purpose == Purpose::Persistent) {
+        throw SqlError(span,
+                       "a persistent query needs a FROM in each SELECT. To write constants, use "
+                       "INSERT INTO ... VALUES.");
+    }
+    return {.step = {.action = plan::OneRow{}, .shape = {.row = {TypeId::Integer}}},
+            .columns = {{.type = TypeId::Integer}},
+            .key_format = {.name = "JSON", .is_key = true}};
+}
+
 }  // namespace
+
+Relation plan_relation(const ast::Relation& named, const QueryContext& context) {
+    switch (named.kind) {
+        case ast::Relation::Kind::Subquery:
+            return plan_subquery(named, context);
+        case ast::Relation::Kind::Changes:
+            return read_changes(named, context);
+        case ast::Relation::Kind::None:
+            return one_row(named.span, context.purpose);
+        case ast::Relation::Kind::Process:
+        case ast::Relation::Kind::State:
+            throw SqlError(named.span, concat("there is no processor ", named.name.text, "."));
+        case ast::Relation::Kind::Named:
+            break;
+    }
+    return read_source(named, context);
+}
+
+ast::Name alias_of(const ast::Relation& named) {
+    if (named.alias) {
+        return *named.alias;
+    }
+    if (named.input) {
+        return alias_of(*named.input);
+    }
+    return named.name.text.empty() ? ast::Name{"SUBQUERY", named.span} : named.name;
+}
+
+bool is_nested(const ast::Query& query) {
+    const auto is_named = [](const ast::Relation& named) {
+        return named.kind == ast::Relation::Kind::Named;
+    };
+    return !is_named(query.from) || !std::ranges::all_of(query.joins, is_named, &ast::Join::right);
+}
+
+const ast::Relation* plain_source(const ast::Relation& named, const BindContext& context) {
+    if (named.kind == ast::Relation::Kind::Named || named.kind == ast::Relation::Kind::State) {
+        return &named;
+    }
+    if (named.queries.size() != 1) {
+        return nullptr;
+    }
+    const ast::Query& query = *named.queries.front();
+    const bool is_plain = query.joins.empty() && query.partition_by.empty() && !query.distinct &&
+                          !query.qualify && !is_aggregation(query, context);
+    return is_plain ? plain_source(query.from, context) : nullptr;
+}
 
 Relation plan_from(const ast::Query& query, const QueryContext& context) {
     if (query.joins.size() > max_joins) {
@@ -142,10 +217,12 @@ Relation plan_from(const ast::Query& query, const QueryContext& context) {
                        concat("a query can have at most ", max_joins, " joins."));
     }
     check_distinct_sources(query);
-    Relation relation = read_source(query.from, context);
+    Relation relation = plan_relation(query.from, context);
     for (const ast::Join& join : query.joins) {
         const bool is_last = &join == &query.joins.back();
-        relation = plan_join(std::move(relation), read_source(join.right, context), join, is_last,
+        QueryContext right = context;
+        right.wants_table = !join.within;
+        relation = plan_join(std::move(relation), plan_relation(join.right, right), join, is_last,
                              context);
     }
     return relation;

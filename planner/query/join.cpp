@@ -294,7 +294,7 @@ Action join_action(const Sides& sides, const ast::Join& join, const std::string&
     if (sides.left.relation.is_table()) {
         return plan::TableJoin{kind_of(join), name};
     }
-    return plan::LookupJoin{kind_of(join), table_store(join.right.name.text)};
+    return plan::LookupJoin{kind_of(join), table_store(sides.right.relation.name)};
 }
 
 }  // namespace
@@ -304,7 +304,7 @@ Relation plan_join(Relation left, Relation right, const ast::Join& join, bool is
     Sides sides = bind_sides(std::move(left), std::move(right), join, context.bind);
     check_kinds(sides, join);
     check_windows(sides, join);
-    const std::string name = "join-" + join.right.name.text;
+    const std::string name = "join-" + sides.right.relation.name;
     if (sides.left.relation.is_table() && !sides.left.is_keyed()) {
         return plan_foreign_key_join(std::move(sides), join, name);
     }

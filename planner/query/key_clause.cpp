@@ -110,8 +110,10 @@ void plan_partition_by(const ast::Query& query, Relation& relation, const BindCo
     plan::Shape shape = relation.step.shape;
     shape.key = clause.types();
     plan::Rekey rekey{.key = std::move(clause.values)};
-    if (!relation.is_join()) {
-        rekey.from_old_key = over_old_key(rekey.key, relation.step.shape.key.size());
+    const size_t width = relation.step.shape.key.size();
+    if (!relation.is_join() &&
+        (width == 0 || relation.columns.front().kind == RelationColumn::Kind::Key)) {
+        rekey.from_old_key = over_old_key(rekey.key, width);
     }
     relation.add(std::move(rekey), std::move(shape));
 }

@@ -100,7 +100,7 @@ bool copies_its_input(const plan::Project& project, const plan::Step& input) {
 
 template <typename T>
 concept ReadsWholeRow = std::is_same_v<T, plan::Aggregate> || std::is_same_v<T, plan::WriteTopic> ||
-                        std::is_same_v<T, plan::Deliver>;
+                        std::is_same_v<T, plan::Deliver> || std::is_same_v<T, plan::Distinct>;
 
 template <typename T>
 concept DropsOwnColumn =
@@ -114,7 +114,9 @@ public:
         Places places = std::visit([&](auto& action) { return this->visit(action, step, needed); },
                                    step.action);
         const auto* project = std::get_if<plan::Project>(&step.action);
-        if (project != nullptr && copies_its_input(*project, step.inputs.front())) {
+        const bool is_idle = std::holds_alternative<plan::ToStream>(step.action) &&
+                             step.shape.row.size() == step.inputs.front().shape.row.size();
+        if (is_idle || (project != nullptr && copies_its_input(*project, step.inputs.front()))) {
             plan::Step input = std::move(step.inputs.front());
             step = std::move(input);
         }
@@ -235,6 +237,37 @@ private:
 
     Places visit(plan::Explode& explode, plan::Step& step, const Needed& needed) {
         return extend(step, needed, readers_in(explode.calls));
+    }
+
+    static Places visit(plan::OneRow& /*action*/, plan::Step& /*step*/, const Needed& needed) {
+        return unchanged(needed.size());
+    }
+
+    Places visit(plan::ToStream& action, plan::Step& step, const Needed& needed) {
+        if (!step.inputs.front().shape.is_table && !needed[needed.size() - 2]) {
+            Places places = pass(step, needed, {});
+            places.resize(needed.size(), dropped);
+            return places;
+        }
+        Places places = extend(step, needed, {});
+        const auto before = std::exchange(action.deletion, {});
+        action.deletion.resize(step.inputs.front().shape.row.size());
+        for (size_t i = 0; i < before.size(); ++i) {
+            if (needed[i]) {
+                action.deletion[places[i]] = before[i];
+            }
+        }
+        return places;
+    }
+
+    /// Each input is a Project, so all keep the same columns.
+    Places visit(plan::Union& /*action*/, plan::Step& step, const Needed& needed) {
+        Places places;
+        for (plan::Step& input : step.inputs) {
+            places = prune(input, needed);
+        }
+        step.shape.row = step.inputs.front().shape.row;
+        return places;
     }
 
     Places visit(plan::Repartition& /*action*/, plan::Step& step, const Needed& needed) {

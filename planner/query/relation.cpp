@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "formats/schema_format.h"
 #include "parser/expression_tree.h"
+#include "planner/query/from.h"
 
 namespace weir::planning {
 namespace {
@@ -21,27 +22,16 @@ bool holds_map(const Type& type) {
     return type.is(TypeId::Map);
 }
 
-FormatSpec partitioning_format(FormatSpec format, const std::vector<Type>& key) {
-    if (find_schema_format(format.name) != nullptr) {
-        // No input is left in place by such a key, and JSON needs no schema.
-        format = {.name = "JSON", .is_key = true};
+template <typename... Actions>
+bool is(const Action& action) {
+    return (std::holds_alternative<Actions>(action) || ...);
+}
+
+bool has_previous_rows(const plan::Step& step) {
+    if (is<plan::Filter, plan::Project, plan::Repartition, plan::Union>(step.action)) {
+        return std::ranges::all_of(step.inputs, has_previous_rows);
     }
-    if (std::ranges::equal(format.columns, key, {}, &Field::type)) {
-        return format;
-    }
-    format.columns.clear();
-    for (const Type& type : key) {
-        format.columns.push_back({concat("K", format.columns.size()), type});
-    }
-    format.unwrapped = key.size() == 1;
-    try {
-        find_format(format.name).validate(format);
-    } catch (const Error&) {
-        // The bytes only choose a partition, so any format that holds every key will do.
-        format.name = "JSON";
-        format.options.clear();
-    }
-    return format;
+    return !is<plan::ReadTopic>(step.action);
 }
 
 std::vector<std::string> aliases_in(const std::vector<RelationColumn>& columns) {
@@ -74,7 +64,7 @@ plan::Expr Relation::column(size_t index) const {
 }
 
 bool Relation::is_keyed_by(const std::vector<std::string>& spellings) const {
-    return std::ranges::equal(key, spellings, &KeyColumn::is);
+    return (is_placed || partitions == 1) && std::ranges::equal(key, spellings, &KeyColumn::is);
 }
 
 void Relation::add(Action action) {
@@ -82,6 +72,9 @@ void Relation::add(Action action) {
 }
 
 void Relation::add(Action action, plan::Shape shape) {
+    is_placed = is<plan::Repartition>(action) || (is_placed && !is<plan::Rekey>(action));
+    is_stored = is<plan::StoreTable, plan::Aggregate, plan::TopN>(action) ||
+                (is_stored && is<plan::Filter, plan::Project>(action));
     plan::Step above{.action = std::move(action), .shape = std::move(shape)};
     above.inputs.push_back(std::move(step));
     step = std::move(above);
@@ -98,10 +91,50 @@ void Relation::append(RelationColumn column, plan::Expr value) {
     columns.push_back(std::move(column));
 }
 
-void Relation::repartition(std::string name, const FormatSpec& format, int32_t count) {
+void Relation::repartition(std::string topic, const FormatSpec& format, int32_t count) {
     key_format = partitioning_format(format, step.shape.key);
     partitions = count;
-    add(plan::Repartition{.name = std::move(name), .partitions = count, .key = key_format});
+    add(plan::Repartition{.name = std::move(topic), .partitions = count, .key = key_format});
+}
+
+void Relation::drop_key() {
+    plan::Shape shape = step.shape;
+    shape.key.clear();
+    shape.window = plan::WindowKind::None;
+    if (!step.shape.key.empty()) {
+        add(plan::Rekey{}, std::move(shape));
+    }
+    key.clear();
+    window = {};
+}
+
+void Relation::need_previous_rows() {
+    if (is_table() && !has_previous_rows(step)) {
+        add(plan::StoreTable{table_store(name)});
+    }
+}
+
+FormatSpec partitioning_format(FormatSpec format, const std::vector<Type>& key) {
+    if (find_schema_format(format.name) != nullptr) {
+        // No input is left in place by such a key, and JSON needs no schema.
+        format = {.name = "JSON", .is_key = true};
+    }
+    if (std::ranges::equal(format.columns, key, {}, &Field::type)) {
+        return format;
+    }
+    format.columns.clear();
+    for (const Type& type : key) {
+        format.columns.push_back({concat("K", format.columns.size()), type});
+    }
+    format.unwrapped = key.size() == 1;
+    try {
+        find_format(format.name).validate(format);
+    } catch (const Error&) {
+        // The bytes only choose a partition, so any format that holds every key will do.
+        format.name = "JSON";
+        format.options.clear();
+    }
+    return format;
 }
 
 plan::Step project(plan::Step input, std::vector<plan::Expr> columns) {
@@ -195,6 +228,9 @@ void RowScope::refuse_unknown(const ast::Column& column, Span span) const {
     }
     const std::vector<std::string> owners =
         column.source ? std::vector{column.source->text} : aliases_in(columns_);
+    if (owners.empty()) {
+        throw SqlError(span, concat("there is no column ", name, ", since the query has no FROM."));
+    }
     throw SqlError(span, concat(join(owners, " and "), owners.size() > 1 ? " have" : " has",
                                 " no column ", name, ".", did_you_mean(name, names)));
 }

@@ -16,6 +16,8 @@ inline constexpr std::string_view row_partition = "ROWPARTITION";
 inline constexpr std::string_view row_offset = "ROWOFFSET";
 inline constexpr std::string_view window_start = "WINDOWSTART";
 inline constexpr std::string_view window_end = "WINDOWEND";
+/// The implicit value of a table that has only key columns.
+inline constexpr std::string_view row_exists = "ROWEXISTS";
 
 bool is_window_bound(std::string_view name);
 /// One of the five names above, which no stream or table may give a column.
@@ -26,7 +28,7 @@ struct RelationColumn {
         Key,          ///< a key column of its source, whatever the key is now
         Value,        ///< a value or header column
         WindowBound,  ///< WINDOWSTART or WINDOWEND
-        Pseudo,       ///< ROWTIME, ROWPARTITION or ROWOFFSET, which * leaves out
+        Pseudo,       ///< one that * leaves out, such as ROWTIME
         JoinKey,      ///< the key of a join that has no column to stand for it
         Hidden,       ///< has no name
     };
@@ -59,6 +61,8 @@ struct Relation {
     std::vector<RelationColumn> columns;
     /// The aliases of its sources, in written order.
     std::vector<std::string> sources;
+    /// What stores are named after: the first source's own name, or a subquery's scope.
+    std::string name;
 
     std::vector<KeyColumn> key;
     /// Where the key comes from, for messages: "key column", "GROUP BY expression" and so on.
@@ -68,13 +72,16 @@ struct Relation {
     /// How the keys are spread over tasks.
     FormatSpec key_format;
     int32_t partitions = 1;
-    /// Pull queries can read the rows, from a StoreTable or an Aggregate.
+    /// Each row is in its key's partition. A Rekey ends that, and a Repartition restores it.
+    bool is_placed = true;
+    /// Pull queries can read the rows, from a StoreTable, an Aggregate or a TopN. `add` keeps it
+    /// true for those, and above them for Filters and Projects.
     bool is_stored = false;
 
     bool is_table() const { return step.shape.is_table; }
     bool is_join() const { return sources.size() > 1; }
     plan::Expr column(size_t index) const;
-    /// Whether these expressions, in this order, are the key.
+    /// Whether these expressions, in this order, are the key by which the rows are placed.
     bool is_keyed_by(const std::vector<std::string>& spellings) const;
 
     /// Puts a step on top. Its shape is the present one, unless another is given.
@@ -83,8 +90,15 @@ struct Relation {
     /// Adds a column at the end of the row.
     void append(RelationColumn column, plan::Expr value);
     /// Sends each row to its key's partition, by `format` if that can hold the key.
-    void repartition(std::string name, const FormatSpec& format, int32_t count);
+    void repartition(std::string topic, const FormatSpec& format, int32_t count);
+    /// Makes a stream one with no key, and so with no window.
+    void drop_key();
+    /// Stores a table, unless its changes already carry their previous rows.
+    void need_previous_rows();
 };
+
+/// `format` for these key columns, or JSON if it cannot hold them without a schema.
+FormatSpec partitioning_format(FormatSpec format, const std::vector<Type>& key);
 
 /// Puts a projection on top of a step.
 plan::Step project(plan::Step input, std::vector<plan::Expr> columns);

@@ -1,10 +1,12 @@
 #include "planner/query/select.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
 #include "core/text.h"
 #include "planner/query/aggregation.h"
+#include "planner/query/distinct.h"
 #include "planner/query/from.h"
 #include "planner/query/key_clause.h"
 #include "planner/query/pull_bounds.h"
@@ -14,38 +16,81 @@
 namespace weir::planning {
 namespace {
 
-void check_clauses(const ast::Query& query, bool aggregates) {
-    if (query.window && query.group_by.empty()) {
-        throw SqlError(query.window->span, "WINDOW needs a GROUP BY clause.");
+bool waits_for_windows(ast::Emit emit) {
+    return emit == ast::Emit::Final || emit == ast::Emit::OnWatermark;
+}
+
+bool aggregates_in_windows(const plan::Step& step) {
+    return (std::holds_alternative<plan::Aggregate>(step.action) &&
+            step.shape.window != plan::WindowKind::None) ||
+           std::ranges::any_of(step.inputs, aggregates_in_windows);
+}
+
+void check_clauses(const ast::Query& query, const Relation& from, bool aggregates) {
+    if (query.window && !aggregates && !query.qualify) {
+        throw SqlError(query.window->span,
+                       "WINDOW needs a GROUP BY clause, an aggregate function or DISTINCT.");
     }
     if (query.having && !aggregates) {
         throw SqlError(query.having->span, "HAVING needs GROUP BY. To filter rows, use WHERE.");
     }
-    if (query.emit == ast::Emit::Final && !query.window) {
+    if (waits_for_windows(query.emit) && !query.window &&
+        (aggregates || !aggregates_in_windows(from.step))) {
         throw SqlError(query.emit_span,
-                       "EMIT FINAL is only for aggregations with a WINDOW. Use EMIT CHANGES.");
+                       concat("EMIT ", query.emit == ast::Emit::Final ? "FINAL" : "ON WATERMARK",
+                              " is only for aggregations with a WINDOW. Use EMIT CHANGES."));
     }
 }
 
-/// A filter and an aggregate take back a key's previous row, and pull queries read the rows of a
-/// persistent query. A join of tables does the former itself.
-bool needs_store(const ast::Query& query, const Relation& from, bool aggregates, Purpose purpose) {
-    return from.is_table() && !from.is_join() && purpose != Purpose::PullTable &&
-           (purpose == Purpose::Persistent || query.where || aggregates);
+QueryContext for_sources(QueryContext context, const ast::Query& query, bool aggregates) {
+    context.wants_table = context.wants_table && !aggregates && !query.distinct;
+    if (aggregates || query.window) {
+        context.emit = ast::Emit::Unspecified;
+    } else if (query.emit != ast::Emit::Unspecified) {
+        context.emit = query.emit;
+    }
+    return context;
 }
 
 void plan_where(const ast::Query& query, Relation& relation, const QueryContext& context) {
-    std::optional<plan::Expr> condition;
     if (query.where) {
         RowScope scope(relation.columns);
-        condition = bind_condition(*query.where, "WHERE", scope, context.bind);
+        plan::Expr condition = bind_condition(*query.where, "WHERE", scope, context.bind);
+        relation.need_previous_rows();
+        relation.add(plan::Filter{std::move(condition)});
     }
-    if (auto* read = std::get_if<plan::ReadState>(&relation.step.action)) {
-        bound_read(*read, relation.step.shape, condition,
-                   query.where ? query.where->span : query.span, context.bind.settings);
+}
+
+/// Makes `expr` read the projection's input. A computed column becomes a call that bounds nothing.
+void see_through(plan::Expr& expr, const std::vector<plan::Expr>& projection) {
+    if (expr.kind != plan::Expr::Kind::Column) {
+        for (plan::Expr& argument : expr.arguments) {
+            see_through(argument, projection);
+        }
+    } else if (projection[expr.index].kind == plan::Expr::Kind::Column) {
+        expr.index = projection[expr.index].index;
+    } else {
+        expr = {.kind = plan::Expr::Kind::Call,
+                .type = expr.type,
+                .arguments = {make_column(0, expr.type, "")}};
     }
-    if (condition) {
-        relation.add(plan::Filter{std::move(*condition)});
+}
+
+/// Bounds the ReadState, if there is one, below the Filters and Projects at `top`.
+void bound_state(plan::Step& top, Span span, const Settings& settings) {
+    plan::Expr all{.kind = plan::Expr::Kind::And, .type = TypeId::Boolean};
+    plan::Step* step = &top;
+    for (; !step->inputs.empty(); step = &step->inputs.front()) {
+        if (const auto* filter = std::get_if<plan::Filter>(&step->action)) {
+            all.arguments.push_back(filter->condition);
+        } else if (const auto* projection = std::get_if<plan::Project>(&step->action)) {
+            see_through(all, projection->columns);
+        } else {
+            return;
+        }
+    }
+    if (auto* read = std::get_if<plan::ReadState>(&step->action)) {
+        bound_read(*read, step->shape, all, span, settings);
     }
 }
 
@@ -64,6 +109,61 @@ std::optional<plan::Origin> origin_of(const ast::Expr& expr, const std::string& 
                                                           : plan::Origin::Kind::WindowEnd};
 }
 
+/// A lookup and CHANGES show each update of a table, so they must not depend on when a cache below
+/// them happens to be emptied.
+void mark_eager(plan::Step& step, bool is_watched) {
+    if (auto* aggregate = std::get_if<plan::Aggregate>(&step.action)) {
+        aggregate->is_eager = is_watched && !aggregate->emit_final;
+        is_watched = aggregate->is_eager;
+    }
+    const auto* changes = std::get_if<plan::ToStream>(&step.action);
+    for (plan::Step& input : step.inputs) {
+        const bool watches = (changes != nullptr && !changes->only_new_rows) ||
+                             std::holds_alternative<plan::LookupJoin>(step.action);
+        mark_eager(input, is_watched || (watches && input.shape.is_table));
+    }
+}
+
+void add_sources(const ast::Query& query, std::vector<std::string>& names);
+
+void add_sources(const ast::Relation& named, std::vector<std::string>& names) {
+    const auto add = [&](const ast::Name& name) {
+        if (std::ranges::find(names, name.text) == names.end()) {
+            names.push_back(name.text);
+        }
+    };
+    if (named.kind == ast::Relation::Kind::Named || named.kind == ast::Relation::Kind::State) {
+        add(named.name);
+    }
+    for (const ast::QueryPtr& query : named.queries) {
+        add_sources(*query, names);
+    }
+    if (named.input) {
+        add_sources(*named.input, names);
+    }
+    if (named.initial_state) {
+        add(*named.initial_state);
+    }
+}
+
+void add_sources(const ast::Query& query, std::vector<std::string>& names) {
+    add_sources(query.from, names);
+    for (const ast::Join& join : query.joins) {
+        add_sources(join.right, names);
+    }
+}
+
+}  // namespace
+
+BindContext bind_context(const PlanContext& context) {
+    return {context.settings,
+            [&catalog = context.catalog](const std::string& name) {
+                const Type* type = catalog.find_type(name);
+                return type == nullptr ? std::nullopt : std::optional(*type);
+            },
+            &context.catalog};
+}
+
 void check_columns(const std::vector<ResultColumn>& columns) {
     std::set<std::string_view> names;
     for (const ResultColumn& column : columns) {
@@ -79,30 +179,40 @@ void check_columns(const std::vector<ResultColumn>& columns) {
     }
 }
 
-}  // namespace
-
-BindContext bind_context(const PlanContext& context) {
-    return {context.settings,
-            [&catalog = context.catalog](const std::string& name) {
-                const Type* type = catalog.find_type(name);
-                return type == nullptr ? std::nullopt : std::optional(*type);
-            },
-            &context.catalog};
+Selection plan_select(const ast::Query& query, Purpose purpose, const PlanContext& context,
+                      bool wants_table) {
+    std::set<std::string> scopes;
+    Selection result = plan_select(query, {.statement = context,
+                                           .bind = bind_context(context),
+                                           .purpose = purpose,
+                                           .scopes = &scopes,
+                                           .wants_table = wants_table});
+    check_columns(result.columns);
+    mark_eager(result.relation.step, false);
+    return result;
 }
 
-Selection plan_select(const ast::Query& query, Purpose purpose, const PlanContext& context) {
-    const QueryContext inner{context, bind_context(context), purpose};
-    const bool aggregates = is_aggregation(query, inner.bind);
-    Selection result{.relation = plan_from(query, inner)};
-    Relation& relation = result.relation;
-    check_clauses(query, aggregates);
-    if (needs_store(query, relation, aggregates, purpose)) {
-        relation.add(plan::StoreTable{table_store(query.from.name.text)});
-        relation.is_stored = true;
+Selection plan_select(const ast::Query& query, const QueryContext& context) {
+    if (query.window && query.emit == ast::Emit::Unspecified && waits_for_windows(context.emit)) {
+        ast::Query waiting = query;
+        waiting.emit = context.emit;
+        return plan_select(waiting, context);
     }
-    plan_where(query, relation, inner);
+    const bool aggregates = is_aggregation(query, context.bind) || (query.distinct && query.window);
+    Selection result{.relation = plan_from(query, for_sources(context, query, aggregates))};
+    Relation& relation = result.relation;
+    check_clauses(query, relation, aggregates);
+    // Pull queries read the rows of a persistent query.
+    if (aggregates || (context.purpose == Purpose::Persistent && !context.is_subquery)) {
+        relation.need_previous_rows();
+    }
+    plan_where(query, relation, context);
+    if (!context.is_subquery || aggregates || query.distinct) {
+        bound_state(relation.step, query.where ? query.where->span : query.span,
+                    context.bind.settings);
+    }
 
-    const std::vector<SelectColumn> columns = expand_select_list(query, relation, inner);
+    const std::vector<SelectColumn> columns = expand_select_list(query, relation, context);
     const RowScope scope(relation.columns);
     result.columns.reserve(columns.size());
     for (const SelectColumn& column : columns) {
@@ -112,25 +222,25 @@ Selection plan_select(const ast::Query& query, Purpose purpose, const PlanContex
                                   .span = column.span});
     }
     if (!aggregates && !query.partition_by.empty()) {
-        plan_partition_by(query, relation, inner.bind);
+        plan_partition_by(query, relation, context.bind);
     }
     std::vector<plan::Expr> values = aggregates
-                                         ? plan_aggregation(query, columns, relation, inner)
-                                         : plan_table_functions(columns, relation, inner.bind);
+                                         ? plan_aggregation(query, columns, relation, context)
+                                         : plan_table_functions(columns, relation, context.bind);
     for (size_t i = 0; i < columns.size(); ++i) {
         ResultColumn& column = result.columns[i];
         column.value = std::move(values[i]);
         column.origin = origin_of(*columns[i].expr, column.spelling, relation);
     }
-    check_columns(result.columns);
+    if (query.distinct) {
+        plan_distinct(query, result, context);
+    }
     return result;
 }
 
 std::vector<std::string> sources_of(const ast::Query& query) {
-    std::vector<std::string> names = {query.from.name.text};
-    for (const ast::Join& join : query.joins) {
-        names.push_back(join.right.name.text);
-    }
+    std::vector<std::string> names;
+    add_sources(query, names);
     return names;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,13 @@ struct QueryContext {
     const PlanContext& statement;
     BindContext bind;
     Purpose purpose = Purpose::Push;
+    /// The scopes that the statement's subqueries have taken so far.
+    std::set<std::string>* scopes = nullptr;
+    bool is_subquery = false;
+    /// Decides for DISTINCT over a stream, which can be read as a stream or as a table.
+    bool wants_table = false;
+    /// That of the query around, for a windowed subquery that has none of its own.
+    ast::Emit emit = ast::Emit::Unspecified;
 };
 
 struct ResultColumn {
@@ -29,20 +37,29 @@ struct ResultColumn {
     /// It comes from a *.
     bool implicit = false;
     Span span;
+    /// No SELECT list has it, but the sink's records need it.
+    bool is_added = false;
 };
 
 /// A SELECT, planned up to its projection, which depends on where the rows go.
 struct Selection {
     Relation relation;
-    /// No name stands twice.
+    /// But for a subquery's, they have passed `check_columns`.
     std::vector<ResultColumn> columns;
 };
 
 BindContext bind_context(const PlanContext& context);
 
-Selection plan_select(const ast::Query& query, Purpose purpose, const PlanContext& context);
+/// A whole statement's SELECT.
+Selection plan_select(const ast::Query& query, Purpose purpose, const PlanContext& context,
+                      bool wants_table = false);
+/// One SELECT within a statement.
+Selection plan_select(const ast::Query& query, const QueryContext& context);
 
-/// The names of the streams and tables that a query reads.
+/// Refuses a name that stands twice, and a bare NULL.
+void check_columns(const std::vector<ResultColumn>& columns);
+
+/// The names of the streams and tables that a query reads, each once, in written order.
 std::vector<std::string> sources_of(const ast::Query& query);
 
 }  // namespace weir::planning

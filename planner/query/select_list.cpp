@@ -61,7 +61,7 @@ public:
                 add_all(item);
             }
         }
-        if (context_.purpose == Purpose::OneShot && query_.window) {
+        if (context_.purpose == Purpose::OneShot && query_.window && !context_.is_subquery) {
             add_window_bounds();
         }
         return std::move(columns_);
@@ -118,6 +118,9 @@ private:
     }
 
     void add_all(const ast::SelectItem& item) {
+        if (from_.sources.empty()) {
+            throw SqlError(item.span, "* needs a FROM clause.");
+        }
         const size_t first = columns_.size();
         if (item.source) {
             scope_.check_source(*item.source);

@@ -5,6 +5,7 @@
 #include "parser/expression_tree.h"
 #include "planner/planner.h"
 #include "planner/query/aggregation.h"
+#include "planner/query/from.h"
 #include "planner/query/prune_columns.h"
 #include "planner/query/select.h"
 #include "planner/settings.h"
@@ -62,7 +63,18 @@ std::pair<Kind, Purpose> classify(const ast::Query& query, const PlanContext& co
     if (query.limit) {
         require(setting::pull_limit_clause, "LIMIT in pull queries is", query.limit_span, settings);
     }
-    const ast::Name& from = query.from.name;
+    const ast::Relation* plain = plain_source(query.from, bind_context(context));
+    if (plain == nullptr || query.distinct || (is_nested(query) && !query.joins.empty())) {
+        for (const std::string& name : sources_of(query)) {
+            if (const Source* source = context.catalog.find_source(name)) {
+                require(source->is_table ? setting::pull_table_scan : setting::pull_stream,
+                        source->is_table ? "table scans are" : "pull queries on streams are",
+                        query.from.span, settings);
+            }
+        }
+        return {Kind::OneShot, Purpose::OneShot};
+    }
+    const ast::Name& from = plain->name;
     const bool is_table = resolve_source(context.catalog, from).is_table;
     if (!is_table) {
         require(setting::pull_stream, "pull queries on streams are", from.span, settings);

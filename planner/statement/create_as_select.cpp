@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "planner/query/from.h"
 #include "planner/settings.h"
 #include "planner/statement/replacement.h"
 #include "planner/statement/sink.h"
@@ -25,6 +26,12 @@ InheritedFormats inherited_formats(const ast::Query& query, const SinkRows& rows
     } else if (!rows.key.empty() && formats.key.name == "NONE") {
         formats.key = {settings.text(setting::default_key_format)};
     }
+    // ksqlDB asks for another KEY_FORMAT here, but only of the queries that it has.
+    if (equals_ignoring_case(formats.key.name, "KAFKA") && (query.distinct || is_nested(query))) {
+        formats.key = {
+            partitioning_format({.name = "KAFKA", .is_key = true}, rows.relation.step.shape.key)
+                .name};
+    }
     return formats;
 }
 
@@ -37,10 +44,12 @@ Source define_sink(const ast::CreateAsSelect& create, const SinkRows& rows, cons
                               to_upper(sink.kind()), " instead."));
     }
     for (const ResultColumn& column : rows.key) {
-        sink.columns.push_back({column.name, column.value.type, ColumnRole::Key});
+        sink.columns.push_back(
+            {column.name, column.value.type, ColumnRole::Key, "", column.is_added});
     }
     for (const ResultColumn& column : rows.value) {
-        sink.columns.push_back({column.name, column.value.type, ColumnRole::Value});
+        sink.columns.push_back(
+            {column.name, column.value.type, ColumnRole::Value, "", column.is_added});
     }
     sink.topic.name =
         with.text("KAFKA_TOPIC").value_or(settings.text(setting::output_topic_prefix) + sink.name);
@@ -76,8 +85,8 @@ Command plan_statement(const ast::CreateAsSelect& create, const ast::Statement& 
         return std::move(*skipped);
     }
     const WithClause with(create.properties, with_query_properties(common_properties()), name.span);
-    SinkRows rows = plan_sink_rows(create.query, context);
-    const Source& from = resolve_source(catalog, create.query.from.name);
+    SinkRows rows = plan_sink_rows(create.query, context, create.kind == ast::SourceKind::Table);
+    const Source& from = resolve_source(catalog, {sources_of(create.query).front()});
     Source sink = define_sink(create, rows, from, with, context.settings);
     sink.statement = whole.text;
 

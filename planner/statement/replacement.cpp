@@ -40,13 +40,14 @@ struct Remnant {
 using Remnants = std::map<std::string, Remnant>;
 
 std::string filters_below(const plan::Step& step) {
-    if (step.inputs.empty()) {
-        return "";
+    std::string text;
+    if (const auto* filter = std::get_if<plan::Filter>(&step.action)) {
+        text = " WHERE " + trace(filter->condition, lineage(step.inputs.front()));
     }
-    const plan::Step& input = step.inputs.front();
-    const auto* filter = std::get_if<plan::Filter>(&step.action);
-    return filter != nullptr ? " WHERE " + trace(filter->condition, lineage(input))
-                             : filters_below(input);
+    for (const plan::Step& input : step.inputs) {
+        text += input.shape.is_table ? filters_below(input) : "";
+    }
+    return text;
 }
 
 /// How the rows of a join's input are keyed.
@@ -72,7 +73,7 @@ public:
     Collector(const plan::Step& step, Remnants& remnants) : step_(step), remnants_(remnants) {}
 
     void operator()(const plan::ReadTopic& read) const {
-        remnants_["the input " + read.name] = {read.topic.name};
+        remnants_[concat("the input ", read.scope, read.name)] = {read.topic.name};
     }
 
     void operator()(const plan::Repartition& repartition) const {
@@ -89,10 +90,18 @@ public:
     void operator()(const plan::Aggregate& aggregate) const {
         const plan::Step& grouping = grouping_of(step_);
         // A table's aggregate would take back rows that the old filter never let in.
-        remnants_["the aggregation"] = {
+        const bool is_outermost = aggregate.store == "aggregate";
+        remnants_[concat("the aggregation", is_outermost ? "" : " '" + aggregate.store + "'")] = {
             concat(join(lineage(step_), ", "), " in ", describe(aggregate.window),
                    grouping.shape.is_table ? filters_below(grouping) : "",
                    aggregate.emit_final ? " EMIT FINAL" : "")};
+    }
+
+    void operator()(const plan::Distinct& distinct) const {
+        const plan::Step& grouping = grouping_of(step_);
+        remnants_[concat("the store '", distinct.store, "'")] = {
+            concat("DISTINCT ", join(lineage(step_), ", "),
+                   grouping.shape.is_table ? filters_below(grouping) : "")};
     }
 
     void operator()(const plan::StreamJoin& join) const {

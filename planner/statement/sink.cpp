@@ -1,6 +1,8 @@
 #include "planner/statement/sink.h"
 
 #include <algorithm>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "core/text.h"
@@ -13,8 +15,9 @@ namespace {
 
 /// Where a join has several names for its key, the first that is selected is the key, and the
 /// others are values.
-ResultColumn take_key_column(std::vector<ResultColumn>& columns, const KeyColumn& key,
-                             std::string_view origin, Span select_list) {
+std::optional<ResultColumn> take_key_column(std::vector<ResultColumn>& columns,
+                                            const KeyColumn& key, std::string_view origin,
+                                            Span select_list) {
     for (const std::string& spelling : key.names) {
         const auto found = std::ranges::find(columns, spelling, &ResultColumn::spelling);
         if (found == columns.end()) {
@@ -30,9 +33,38 @@ ResultColumn take_key_column(std::vector<ResultColumn>& columns, const KeyColumn
         columns.erase(found);
         return column;
     }
+    if (key.is_optional) {
+        return std::nullopt;
+    }
     throw SqlError(select_list,
                    concat("the result is keyed by the ", origin, " ", join(key.names, " or "),
                           ", so the SELECT list must have it."));
+}
+
+/// A column that the records need, and the query does not select.
+ResultColumn added_column(std::string name, plan::Expr value, std::set<std::string>& taken) {
+    while (!taken.insert(name).second) {
+        name += '_';
+    }
+    return {.name = std::move(name), .value = std::move(value), .is_added = true};
+}
+
+void drop_unselected_key(Relation& stream, const std::vector<ResultColumn>& columns) {
+    const auto is_left_out = [&](const KeyColumn& key) {
+        return key.is_optional &&
+               std::ranges::find_first_of(columns, key.names, {}, &ResultColumn::spelling) ==
+                   columns.end();
+    };
+    if (std::ranges::any_of(stream.key, is_left_out)) {
+        stream.drop_key();
+    }
+}
+
+/// ksqlDB refuses the others that select only keys.
+bool may_lack_value(const ast::Query& query, const Relation& relation) {
+    return relation.is_table() &&
+           (query.distinct || is_nested(query) ||
+            std::ranges::count(relation.columns, row_exists, &RelationColumn::name) > 0);
 }
 
 Span select_list_span(const ast::Query& query) {
@@ -62,22 +94,34 @@ plan::OnError error_action(const WithClause& with) {
 
 }  // namespace
 
-SinkRows plan_sink_rows(const ast::Query& query, const PlanContext& context) {
+SinkRows plan_sink_rows(const ast::Query& query, const PlanContext& context, bool wants_table) {
     if (query.limit) {
         throw SqlError(query.limit_span, "a persistent query cannot have a LIMIT.");
     }
-    auto [relation, columns] = plan_select(query, Purpose::Persistent, context);
+    auto [relation, columns] = plan_select(query, Purpose::Persistent, context, wants_table);
+    std::set<std::string> names;
     for (const ResultColumn& column : columns) {
+        names.insert(column.name);
         if (is_reserved_column(column.name) && !column.implicit) {
             throw SqlError(column.span, concat(column.name,
                                                " is a reserved column name, which the result "
                                                "cannot have. Rename it with AS."));
         }
     }
+    if (!relation.is_table()) {
+        drop_unselected_key(relation, columns);
+    }
     SinkRows rows{.relation = std::move(relation)};
     const Span span = select_list_span(query);
     for (const KeyColumn& key : rows.relation.key) {
-        rows.key.push_back(take_key_column(columns, key, rows.relation.key_origin, span));
+        auto column = take_key_column(columns, key, rows.relation.key_origin, span);
+        const Type& type = rows.relation.step.shape.key[rows.key.size()];
+        rows.key.push_back(column ? std::move(*column)
+                                  : added_column("ROWKEY", make_constant({}, type), names));
+    }
+    if (columns.empty() && may_lack_value(query, rows.relation)) {
+        columns.push_back(added_column(
+            std::string(row_exists), make_constant(Value::boolean(true), TypeId::Boolean), names));
     }
     if (columns.empty()) {
         throw SqlError(span,

@@ -17,7 +17,8 @@ struct SinkRows {
 };
 
 /// Refuses a SELECT list that does not hold each key column once, and a value.
-SinkRows plan_sink_rows(const ast::Query& query, const PlanContext& context);
+SinkRows plan_sink_rows(const ast::Query& query, const PlanContext& context,
+                        bool wants_table = false);
 
 /// The whole plan. The sink's columns are those of `rows`, and its TIMESTAMP column, if
 /// `stamps`, sets the time of each record.

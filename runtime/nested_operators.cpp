@@ -1,0 +1,213 @@
+#include "runtime/nested_operators.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "core/value_codec.h"
+
+namespace weir {
+namespace {
+
+/// Starts with one change of its own.
+class FirstChange final : public Operator {
+public:
+    FirstChange(Value value, bool is_key, Operator& next)
+        : value_(value), is_key_(is_key), next_(next) {}
+
+    void push(Changes changes, Arena& arena) override { next_.push(changes, arena); }
+
+    bool work(Arena& arena) override {
+        if (!std::exchange(is_sent_, true)) {
+            Change change;
+            (is_key_ ? change.key : change.row) = &value_;
+            next_.push({&change, 1}, arena);
+        }
+        return false;
+    }
+
+private:
+    Value value_;
+    bool is_key_;
+    bool is_sent_ = false;
+    Operator& next_;
+};
+
+class ToStream final : public Operator {
+public:
+    ToStream(const plan::Step& step, Operator& next)
+        : action_(std::get<plan::ToStream>(step.action)),
+          width_(step.inputs.front().shape.row.size()),
+          shows_deletions_(step.inputs.front().shape.is_table),
+          next_(next) {}
+
+    void push(Changes changes, Arena& arena) override {
+        size_t kept = 0;
+        for (Change& change : changes) {
+            if (action_.only_new_rows && (change.row == nullptr || change.previous != nullptr)) {
+                continue;
+            }
+            if (change.row != nullptr || shows_deletions_) {
+                change.row = extend(change, arena);
+            }
+            change.previous = nullptr;
+            changes[kept++] = change;
+        }
+        next_.push(changes.first(kept), arena);
+    }
+
+private:
+    const Value* extend(const Change& change, Arena& arena) const {
+        auto* row = arena.make_array<Value>(width_ + 2);
+        if (change.row != nullptr) {
+            std::copy_n(change.row, width_, row);
+        } else {
+            std::ranges::transform(action_.deletion, row, [&](const auto& origin) {
+                return origin ? pick(*origin, change) : Value();
+            });
+        }
+        row[width_] = Value::bigint(change.timestamp);
+        row[width_ + 1] = Value::boolean(change.row == nullptr);
+        return row;
+    }
+
+    static Value pick(const plan::Origin& origin, const Change& change) {
+        switch (origin.kind) {
+            case plan::Origin::Kind::Key:
+                return change.key != nullptr ? change.key[origin.index] : Value();
+            case plan::Origin::Kind::WindowStart:
+                return Value::bigint(change.window_start);
+            case plan::Origin::Kind::WindowEnd:
+                return Value::bigint(change.window_end);
+            default:
+                return Value::bigint(change.timestamp);
+        }
+    }
+
+    const plan::ToStream& action_;
+    size_t width_;
+    bool shows_deletions_;
+    Operator& next_;
+};
+
+/// The new key is in hexadecimal: the input's number, the old key, and a window that the union
+/// drops.
+class UnionInput final : public Operator {
+public:
+    UnionInput(const plan::Step& step, size_t input, Operator& next)
+        : input_(input),
+          width_(step.inputs[input].shape.key.size()),
+          drops_window_(step.inputs[input].shape.window != step.shape.window),
+          next_(next) {}
+
+    void push(Changes changes, Arena& arena) override {
+        for (Change& change : changes) {
+            if (change.key != nullptr) {
+                change.key = new_key(change, arena);
+            }
+        }
+        next_.push(changes, arena);
+    }
+
+private:
+    const Value* new_key(const Change& change, Arena& arena) {
+        bytes_.clear();
+        put_varint(bytes_, input_);
+        put_key(bytes_, {change.key, width_});
+        if (drops_window_) {
+            put_ordered(bytes_, change.window_start);
+            put_ordered(bytes_, change.window_end);
+        }
+        constexpr std::string_view digits = "0123456789abcdef";
+        text_.clear();
+        for (const unsigned char byte : bytes_) {
+            text_ += digits[byte >> 4U];
+            text_ += digits[byte & 0xFU];
+        }
+        auto* key = arena.make_array<Value>(1);
+        *key = Value::string(arena.copy(text_));
+        return key;
+    }
+
+    size_t input_;
+    size_t width_;
+    bool drops_window_;
+    Operator& next_;
+    Bytes bytes_;
+    Bytes text_;
+};
+
+/// The store has each key. For a table, its value is the number of rows that have it.
+class Distinct final : public Operator {
+public:
+    Distinct(const plan::Step& step, TaskContext& task, Operator& next)
+        : input_(step.inputs.front().shape),
+          task_(task),
+          store_(task.keyed_store(std::get<plan::Distinct>(step.action).store, step.state_ttl)),
+          next_(next) {}
+
+    void push(Changes changes, Arena& arena) override {
+        size_t kept = 0;
+        for (Change& change : changes) {
+            const bool adds = change.row != nullptr;
+            if (adds != (change.previous != nullptr) && count(change, adds)) {
+                change.row = adds ? change.key : nullptr;
+                change.previous = adds ? nullptr : change.key;
+                changes[kept++] = change;
+            }
+        }
+        next_.push(changes.first(kept), arena);
+    }
+
+private:
+    /// True if that was the key's first row, or its last.
+    bool count(const Change& change, bool adds) {
+        key_.clear();
+        put_key(key_, {change.key, input_.key.size()});
+        const auto stored = store_.get(key_);
+        if (stored ? !input_.is_table : !adds || !task_.has_room(key_.size(), change, input_)) {
+            return false;
+        }
+        const int64_t before = stored ? ByteReader(*stored).signed_varint() : 0;
+        const int64_t after = before + (adds ? 1 : -1);
+        if (after == 0) {
+            store_.erase(key_);
+        } else {
+            value_.clear();
+            put_signed(value_, after);
+            store_.put(key_, value_);
+        }
+        return before == 0 || after == 0;
+    }
+
+    const plan::Shape& input_;
+    TaskContext& task_;
+    StateStore& store_;
+    Operator& next_;
+    Bytes key_;
+    Bytes value_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_one_row(Operator& next) {
+    return std::make_unique<FirstChange>(Value::integer(1), false, next);
+}
+
+std::unique_ptr<Operator> make_seed(Operator& next) {
+    return std::make_unique<FirstChange>(Value::integer(1), true, next);
+}
+
+std::unique_ptr<Operator> make_to_stream(const plan::Step& step, Operator& next) {
+    return std::make_unique<ToStream>(step, next);
+}
+
+std::unique_ptr<Operator> make_union_input(const plan::Step& step, size_t input, Operator& next) {
+    return std::make_unique<UnionInput>(step, input, next);
+}
+
+std::unique_ptr<Operator> make_distinct(const plan::Step& step, TaskContext& task, Operator& next) {
+    return std::make_unique<Distinct>(step, task, next);
+}
+
+}  // namespace weir
