@@ -43,6 +43,10 @@ std::string over_text(const plan::OverCalls& over, const Names& row) {
     return over.limit ? concat(text, ", for the first ", *over.limit) : text;
 }
 
+std::string of_each(const plan::Window& window) {
+    return window.kind != plan::WindowKind::None ? " of each " + describe(window) : "";
+}
+
 void append_calls(const plan::OverCalls& over, Names& row) {
     for (const std::string& name : call_names(over, row)) {
         row.push_back(name + " OVER");
@@ -51,12 +55,17 @@ void append_calls(const plan::OverCalls& over, Names& row) {
 
 }  // namespace
 
+std::string describe(const plan::AssignWindows& windows, const Names& /*row*/) {
+    return "Put into " + describe(windows.window);
+}
+
 std::string describe(const plan::PartitionRows& rows, const Names& row) {
     return "Partition by " + join(trace(rows.key, row), ", ");
 }
 
 std::string describe(const plan::RunningOver& running, const Names& row) {
-    return concat("Running ", over_text(running.over, row), " in '", running.store, "'");
+    return concat("Running ", over_text(running.over, row), of_each(running.window), " in '",
+                  running.store, "'");
 }
 
 std::string describe(const plan::SortedOver& sorted, const Names& row) {
@@ -66,10 +75,8 @@ std::string describe(const plan::SortedOver& sorted, const Names& row) {
 }
 
 std::string describe(const plan::TopN& top, const Names& row) {
-    const bool is_windowed = top.window.kind != plan::WindowKind::None;
-    return concat("Top ", top.count, order_text(top.order, row),
-                  is_windowed ? " of each " + describe(top.window) : "", " in '", top.store, "'",
-                  top.emit_final ? ", and emit when the window closes" : "");
+    return concat("Top ", top.count, order_text(top.order, row), of_each(top.window), " in '",
+                  top.store, "'", top.emit_final ? ", and emit when the window closes" : "");
 }
 
 std::string describe(const plan::LastRows& last, const Names& /*row*/) {
@@ -85,7 +92,9 @@ void trace_ordering(const plan::Step& step, Names& row) {
     const auto undo_partitioning = [&] {
         row.erase(row.begin(), row.begin() + plan::PartitionRows::own_columns);
     };
-    if (std::holds_alternative<plan::PartitionRows>(step.action)) {
+    if (std::holds_alternative<plan::AssignWindows>(step.action)) {
+        row.insert(row.end(), {"WINDOWSTART", "WINDOWEND"});
+    } else if (std::holds_alternative<plan::PartitionRows>(step.action)) {
         row.insert(row.begin(), {"(key)", "(partition)"});
     } else if (const auto* running = std::get_if<plan::RunningOver>(&step.action)) {
         append_calls(running->over, row);

@@ -11,10 +11,12 @@ namespace weir::planning {
 
 template <typename T>
 concept OrderingStep =
-    std::is_same_v<T, plan::PartitionRows> || std::is_same_v<T, plan::RunningOver> ||
-    std::is_same_v<T, plan::SortedOver> || std::is_same_v<T, plan::TopN> ||
-    std::is_same_v<T, plan::LastRows> || std::is_same_v<T, plan::Sort>;
+    std::is_same_v<T, plan::AssignWindows> || std::is_same_v<T, plan::PartitionRows> ||
+    std::is_same_v<T, plan::RunningOver> || std::is_same_v<T, plan::SortedOver> ||
+    std::is_same_v<T, plan::TopN> || std::is_same_v<T, plan::LastRows> ||
+    std::is_same_v<T, plan::Sort>;
 
+std::string describe(const plan::AssignWindows& windows, const std::vector<std::string>& row);
 std::string describe(const plan::PartitionRows& rows, const std::vector<std::string>& row);
 std::string describe(const plan::RunningOver& running, const std::vector<std::string>& row);
 std::string describe(const plan::SortedOver& sorted, const std::vector<std::string>& row);

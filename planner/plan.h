@@ -344,6 +344,12 @@ struct ForeignKeyResolve {
     std::string store;
 };
 
+/// Puts each row of a stream into its tumbling or hopping windows, as GroupBy does, and appends the
+/// window's start and end. The key does not carry the window.
+struct AssignWindows {
+    Window window;
+};
+
 struct SortKey {
     Expr value;
     bool descending = false;
@@ -393,6 +399,8 @@ struct OverCalls {
 struct RunningOver {
     std::string store;
     OverCalls over;
+    /// Of the input, if a limit holds for each of its windows.
+    Window window;
 };
 
 /// Appends the calls' results to each row when the input has ended, and keeps the rows' order. A
@@ -485,9 +493,9 @@ struct Shape {
 struct Step {
     std::variant<ReadTopic, ReadState, Filter, Project, Rekey, Explode, Repartition, StoreTable,
                  GroupBy, Aggregate, StreamJoin, LookupJoin, TableJoin, ForeignKeySubscribe,
-                 ForeignKeyJoin, ForeignKeyResolve, IndexRows, IndexJoin, Reconcile, PartitionRows,
-                 RunningOver, SortedOver, TopN, LastRows, Sort, Process, OneRow, ToStream, Union,
-                 Distinct, WriteTopic, Deliver>
+                 ForeignKeyJoin, ForeignKeyResolve, IndexRows, IndexJoin, Reconcile, AssignWindows,
+                 PartitionRows, RunningOver, SortedOver, TopN, LastRows, Sort, Process, OneRow,
+                 ToStream, Union, Distinct, WriteTopic, Deliver>
         action;
     Shape shape;
     std::vector<Step> inputs;

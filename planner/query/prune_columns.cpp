@@ -327,6 +327,10 @@ private:
         return places;
     }
 
+    Places visit(plan::AssignWindows& /*action*/, plan::Step& step, const Needed& needed) {
+        return extend(step, needed, {});
+    }
+
     Places visit(plan::PartitionRows& rows, plan::Step& step, const Needed& needed) {
         constexpr size_t own = plan::PartitionRows::own_columns;
         Places places = unchanged(own);
