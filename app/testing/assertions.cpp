@@ -56,6 +56,9 @@ std::vector<Cell> asserted_cells(const ast::AssertValues& statement, const Sourc
     }
     for (size_t i = 0; statement.row.columns.empty() && i < source.columns.size(); ++i) {
         const ColumnRole role = source.columns[i].role;
+        if (source.columns[i].is_implicit) {
+            continue;
+        }
         if (role == ColumnRole::Key || (role == ColumnRole::Value && !statement.tombstone)) {
             cells.push_back(actual.cells[i]);
         }
