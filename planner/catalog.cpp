@@ -44,7 +44,7 @@ std::vector<const PersistentQuery*> Catalog::readers_of(std::string_view source)
 std::vector<const PersistentQuery*> Catalog::writers_of(std::string_view source) const {
     std::vector<const PersistentQuery*> writers;
     for (const auto& [id, query] : queries()) {
-        if (query->sink == source) {
+        if (query->sink == source || std::ranges::count(query->late_sinks, source) != 0) {
             writers.push_back(query.get());
         }
     }

@@ -126,8 +126,11 @@ public:
     std::string operator()(const plan::Aggregate& aggregate) const {
         const std::vector<std::string> row = lineage(step_);
         const auto calls = std::span(row).subspan(step_.shape.key.size(), aggregate.calls.size());
-        return concat("Aggregate ", join(calls, ", "), " in '", aggregate.store, "'",
-                      aggregate.emit_final ? ", and emit when the window closes" : "");
+        return concat(
+            "Aggregate ", join(calls, ", "), " in '", aggregate.store, "'",
+            aggregate.emit_final ? ", and emit when the window closes" : "",
+            aggregate.emit_on_watermark ? ", and emit from the window's end on" : "",
+            aggregate.late_rows ? ", with late rows into " + aggregate.late_rows->stream : "");
     }
 
     std::string operator()(const plan::StreamJoin& join) const {

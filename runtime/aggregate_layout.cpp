@@ -26,6 +26,7 @@ AggregateLayout::AggregateLayout(const plan::Step& step, TaskContext& task)
     : shape_(step.shape),
       task_(task),
       window_(std::get<plan::Aggregate>(step.action).window),
+      grid_(window_),
       key_width_(step.shape.key.size()),
       accumulators_(
           std::get<plan::Aggregate>(step.action).calls, task.settings(),
@@ -39,8 +40,18 @@ int64_t AggregateLayout::time_of(BytesView group) const {
 }
 
 int64_t AggregateLayout::retained_from(int64_t time) const {
-    return window_.retention ? add_time(time, (is_session() ? 0 : 1) - *window_.retention)
-                             : no_time;
+    if (!window_.retention) {
+        return no_time;
+    }
+    const bool holds_its_end = is_session() || window_.kind == plan::WindowKind::Sliding;
+    const int64_t from = add_time(time, (holds_its_end ? 0 : 1) - *window_.retention);
+    if (window_.time_zone.empty() || from == no_time) {
+        return from;
+    }
+    // A day that has an hour more is kept for an hour more.
+    std::vector<WindowGrid::Bounds> windows;
+    grid_.find(time - *window_.retention + window_.size, windows);
+    return windows.front().start;
 }
 
 BytesView AggregateLayout::stored_key(BytesView group) {
@@ -74,7 +85,7 @@ Change AggregateLayout::describe(BytesView group, Arena& arena) const {
         change.window_start = in.ordered();
     } else if (is_windowed()) {
         change.window_start = in.ordered();
-        change.window_end = add_time(change.window_start, window_.size);
+        change.window_end = grid_.end_of(change.window_start);
     }
     return change;
 }
@@ -104,7 +115,7 @@ Change AggregateLayout::decode(BytesView group, BytesView value, Arena& arena, b
 
 void AggregateLayout::scan_segments(const Scan& scan, BytesView lowest, BytesView past_highest,
                                     plan::TimeRange times, const EntryVisitor& visit) const {
-    if (times.to < std::max<int64_t>(times.from, 0)) {
+    if (times.to < times.from) {
         return;
     }
     const int64_t last = segments_.of(times.to);

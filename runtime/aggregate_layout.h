@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "planner/window_grid.h"
 #include "runtime/accumulators.h"
 #include "runtime/operator.h"
 #include "runtime/segments.h"
@@ -75,6 +76,7 @@ private:
     const plan::Shape& shape_;
     TaskContext& task_;
     plan::Window window_;
+    WindowGrid grid_;
     size_t key_width_;
     Accumulators accumulators_;
     Segments segments_;

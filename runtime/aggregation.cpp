@@ -14,18 +14,23 @@ Aggregation::Aggregation(const plan::Step& step, TaskContext& task, Operator& ne
       store_(layout_.is_windowed()
                  ? task.store(std::get<plan::Aggregate>(step.action).store, StoreKind::Segmented)
                  : task.keyed_store(std::get<plan::Aggregate>(step.action).store, step.state_ttl)),
+      corrects_(std::get<plan::Aggregate>(step.action).emit_on_watermark),
       next_(next),
       note_(task.note(std::get<plan::Aggregate>(step.action).store)) {
     const auto& action = std::get<plan::Aggregate>(step.action);
     times_ = AggregateTimes::load(note_);
-    if (action.emit_final) {
+    if (action.emit_final || corrects_) {
         open_ = &task.store(action.store + "-open", StoreKind::Plain);
     }
+    // A sliding window holds its end, and a row at exactly the gap's distance joins a session.
+    const int64_t reach =
+        layout_.is_session()
+            ? action.window.size + 1
+            : static_cast<int64_t>(action.window.kind == plan::WindowKind::Sliding);
     if (const auto grace = action.window.grace) {
-        // A row at exactly the gap's distance still joins a session.
-        close_after_ =
-            layout_.is_session() ? add_time(add_time(*grace, action.window.size), 1) : *grace;
+        close_after_ = add_time(*grace, reach);
     }
+    due_after_ = corrects_ ? reach : close_after_;
 }
 
 bool Aggregation::work(Arena& arena) {
@@ -33,11 +38,14 @@ bool Aggregation::work(Arena& arena) {
         return false;
     }
     times_.watermark = options_.watermark->value();
-    if (emits_final() && is_closed(next_end_, times_.watermark)) {
+    if (holds_back() && is_due(next_end_, times_.watermark)) {
         drain();
         if (close_some(arena)) {
             return true;
         }
+    }
+    if (holds_back() && options_.result_time != nullptr) {
+        *options_.result_time = add_time(times_.watermark, -due_after_);
     }
     layout_.segments().expire(store_, layout_.retained_from(times_.watermark),
                               task_.counters().expired_rows);
@@ -48,11 +56,11 @@ bool Aggregation::work(Arena& arena) {
 void Aggregation::measure_windows() {
     // A window may close while its rows are cached, and must be counted once, with them all.
     open_rows_.take_before(add_time(add_time(drained_at_, 1), -close_after_), [&](int64_t rows) {
-        if (!layout_.is_session()) {
+        if (layout_.window().advance != 0) {
             task_.counters().window_rows.observe(static_cast<double>(rows));
         }
     });
-    *open_rows_gauge_ = open_rows_.total();
+    *open_rows_gauge_ = std::max<int64_t>(open_rows_.total(), 0);
 }
 
 void Aggregation::measure_delays() {
@@ -72,6 +80,9 @@ void Aggregation::flush(Arena& /*arena*/) {
     drain();
     results_.shrink_to_fit();
     drained_at_ = times_.watermark;
+    if (!holds_back() && options_.result_time != nullptr) {
+        *options_.result_time = drained_at_;
+    }
     measure_windows();
     note_ = times_.save();
 }
@@ -85,12 +96,12 @@ bool Aggregation::close_some(Arena& arena) {
     std::vector<BytesView> closed;
     open_->scan(from, {}, [&](BytesView key, BytesView /*value*/) {
         const int64_t end = ByteReader(key).ordered();
-        if (is_closed(end, times_.watermark) && closed.size() < batch) {
+        if (is_due(end, times_.watermark) && closed.size() < batch) {
             closed.push_back(arena.copy(key));
             return true;
         }
         next_end_ = end;
-        if (is_closed(end, times_.watermark)) {
+        if (is_due(end, times_.watermark)) {
             cursor_ = key;
         }
         return false;

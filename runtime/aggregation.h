@@ -15,6 +15,8 @@ struct AggregateOptions {
     /// With 0, every update is emitted.
     size_t cache_bytes = 0;
     bool needs_previous = false;
+    /// If not null, gets the time by which coarser windows can take the results: see TimeKeeper.
+    int64_t* result_time = nullptr;
 };
 
 std::unique_ptr<Operator> make_aggregate(const plan::Step& step, TaskContext& task, Operator& next,
@@ -24,11 +26,12 @@ std::unique_ptr<Operator> make_session_aggregate(const plan::Step& step, TaskCon
 
 /// What both kinds of aggregate share: the store, and the closing and eviction of windows.
 ///
-/// With EMIT FINAL a second store lists the open windows, by their end and then their group.
+/// With EMIT FINAL or ON WATERMARK a second store lists the open windows, which have not been
+/// emitted, by their end and then their group.
 class Aggregation : public Operator {
 public:
-    bool work(Arena& arena) final;
-    void flush(Arena& arena) final;
+    bool work(Arena& arena) override;
+    void flush(Arena& arena) override;
 
 protected:
     Aggregation(const plan::Step& step, TaskContext& task, Operator& next,
@@ -37,7 +40,11 @@ protected:
     /// Moves cached groups into the store, and emits them.
     virtual void drain() = 0;
 
-    bool emits_final() const { return open_ != nullptr; }
+    /// Whether a window is first emitted when it is due, and not with each row.
+    bool holds_back() const { return open_ != nullptr; }
+    bool is_due(int64_t end, int64_t time) const { return add_time(end, due_after_) <= time; }
+    /// Whether a row for that window, unless it is closed, is emitted at once as a correction.
+    bool is_correction(int64_t end, int64_t time) const { return corrects_ && is_due(end, time); }
     /// Whether a window that ends at `end` is closed at `time`.
     bool is_closed(int64_t end, int64_t time) const { return add_time(end, close_after_) <= time; }
 
@@ -60,6 +67,7 @@ protected:
     StateStore& store_;
     AggregateTimes times_;
     std::vector<Change> results_;
+    bool corrects_;
 
 private:
     bool close_some(Arena& arena);
@@ -71,6 +79,7 @@ private:
     Bytes& note_;
     StateStore* open_ = nullptr;
     int64_t close_after_ = end_of_time;
+    int64_t due_after_ = end_of_time;
     /// No open window ends before this.
     int64_t next_end_ = no_time;
     Bytes open_key_;

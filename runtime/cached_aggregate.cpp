@@ -4,7 +4,7 @@
 namespace weir {
 namespace {
 
-/// An aggregate with no window, or with tumbling or hopping ones. A group is read from the store
+/// An aggregate with no window, or with windows of a fixed size. A group is read from the store
 /// when it is first touched, and goes back, and downstream, when the cache is drained.
 ///
 /// The cache has two halves. When the young one is full, the old one is drained and they change
@@ -13,7 +13,10 @@ class CachedAggregate final : public Aggregation {
 public:
     CachedAggregate(const plan::Step& step, TaskContext& task, Operator& next,
                     const AggregateOptions& options)
-        : Aggregation(step, task, next, options), young_(make_half(step)), old_(make_half(step)) {}
+        : Aggregation(step, task, next, options),
+          young_(make_half(step)),
+          old_(make_half(step)),
+          corrected_(corrects_ ? make_half(step) : nullptr) {}
 
     void push(Changes changes, Arena& arena) override {
         const bool is_windowed = layout_.is_windowed();
@@ -25,6 +28,15 @@ public:
                 continue;
             }
             ++lookups;
+            if (is_windowed && change.previous != nullptr) {
+                // Its group counts it as one more row.
+                count_rows(change.window_end, change.row != nullptr ? -1 : -2);
+            }
+            if (is_correction(change.window_end, change.watermark)) {
+                ++misses;
+                correct(change, arena);
+                continue;
+            }
             if (Group* group = old_->groups().empty() ? nullptr : old_->look_up(change)) {
                 old_->apply(*group, change);
                 continue;
@@ -32,11 +44,14 @@ public:
             Group& group = young_->find(change);
             if (group.rows == 0) {
                 ++misses;
-                load(group, change);
+                if (is_windowed) {
+                    expect_closing(change.window_end);
+                }
+                load(*young_, group, change, !holds_back());
             }
             young_->apply(group, change);
             if (options_.cache_bytes == 0) {
-                write_back(group, change.headers, arena);
+                write_back(group, change.headers, !holds_back(), arena);
                 young_->clear();
             }
         }
@@ -56,25 +71,39 @@ private:
                                             layout_.is_windowed());
     }
 
-    void load(Group& group, const Change& change) {
-        if (layout_.is_windowed()) {
-            expect_closing(change.window_end);
-            if (change.window_start > times_.highest) {
-                return;
-            }
+    /// Each is a result of its own, so it passes the cache by.
+    void correct(const Change& change, Arena& arena) {
+        if (young_->look_up(change) != nullptr || old_->look_up(change) != nullptr) {
+            drain();
+        }
+        Group& group = corrected_->find(change);
+        load(*corrected_, group, change, true);
+        if (group.is_stored && unlist(group.key, change.window_end)) {
+            // It came due earlier in this batch.
+            results_.push_back(layout_.decode(
+                group.key, layout_.stored_value(group.timestamp, group.states()), arena));
+        }
+        corrected_->apply(group, change);
+        write_back(group, change.headers, true, arena);
+        corrected_->clear();
+    }
+
+    void load(GroupTable& table, Group& group, const Change& change, bool will_emit) {
+        if (layout_.is_windowed() && change.window_start > times_.highest) {
+            return;
         }
         if (const auto value = store_.get(layout_.stored_key(group.key))) {
             group.is_stored = true;
             group.timestamp = layout_.load(*value, group.states());
-            if (options_.needs_previous && !emits_final()) {
-                Arena& memory = young_->memory();
+            if (options_.needs_previous && will_emit) {
+                Arena& memory = table.memory();
                 group.previous =
                     layout_.row(layout_.describe(group.key, memory), group.states(), memory, false);
             }
         }
     }
 
-    void write_back(Group& group, std::span<const Header> headers, Arena& arena) {
+    void write_back(Group& group, std::span<const Header> headers, bool emits, Arena& arena) {
         Change change = layout_.describe(group.key, arena);
         const BytesView value = layout_.stored_value(group.timestamp, group.states());
         // One too large for its changelog fails the query: to skip it would lose all its cached
@@ -83,7 +112,7 @@ private:
         if (layout_.is_windowed()) {
             count_rows(change.window_end, group.rows);
         }
-        if (emits_final()) {
+        if (!emits) {
             if (!group.is_stored) {
                 list_as_open(group.key, change.window_end);
             }
@@ -111,7 +140,7 @@ private:
     void drain(GroupTable& half) {
         constexpr size_t batch = 512;
         for (Group* group : half.groups()) {
-            write_back(*group, {}, draining_);
+            write_back(*group, {}, !holds_back(), draining_);
             if (results_.size() == batch || group == half.groups().back()) {
                 emit(draining_);
                 draining_.reset();
@@ -122,6 +151,7 @@ private:
 
     std::unique_ptr<GroupTable> young_;
     std::unique_ptr<GroupTable> old_;
+    std::unique_ptr<GroupTable> corrected_;
     Arena draining_;
 };
 

@@ -2,6 +2,7 @@
 #include <initializer_list>
 
 #include "core/value_codec.h"
+#include "planner/window_grid.h"
 #include "runtime/nested_operators.h"
 #include "runtime/segments.h"
 #include "runtime/watermark.h"
@@ -57,7 +58,8 @@ public:
 
     bool work(Arena& /*arena*/) override {
         if (const auto retention = action_.window.retention) {
-            segments_.expire(store_, add_time(watermark_->value(), -*retention));
+            const int64_t stretch = action_.window.time_zone.empty() ? 0 : WindowGrid::most_stretch;
+            segments_.expire(store_, add_time(watermark_->value(), -*retention - stretch));
         }
         return false;
     }

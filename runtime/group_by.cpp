@@ -15,9 +15,18 @@ public:
         : key_(action.key, input, task),
           arguments_(action.arguments, input, task),
           keeps_nulls_(action.keeps_nulls),
+          takes_windows_(action.input != plan::GroupBy::Input::Rows),
           next_(next) {}
 
     void push(Changes changes, Arena& arena) override {
+        if (takes_windows_) {
+            // A topic's timestamps can be anything, and each update must go where the last went.
+            for (Change& change : changes) {
+                const int64_t within = std::min(std::max(change.timestamp, change.window_start),
+                                                change.window_end - 1);
+                change.timestamp = std::max<int64_t>(within, 0);
+            }
+        }
         const bool retracts = std::ranges::any_of(
             changes, [](const Change& change) { return change.previous != nullptr; });
         next_.push(retracts ? group_updates(changes, arena) : group_rows(changes, arena), arena);
@@ -85,80 +94,10 @@ private:
     ExpressionList key_;
     ExpressionList arguments_;
     bool keeps_nulls_;
+    bool takes_windows_;
     Operator& next_;
     std::vector<Change> results_;
     Bytes keys_;
-};
-
-/// Puts each row into its tumbling or hopping windows, but for those that its lane has passed.
-class WindowAssigner final : public Operator {
-public:
-    WindowAssigner(const plan::Window& window, TaskContext& task, Operator& next)
-        : size_(window.size),
-          advance_(window.advance),
-          grace_(window.grace.value_or(end_of_time)),
-          task_(task),
-          next_(next) {}
-
-    void push(Changes changes, Arena& arena) override {
-        late_ = 0;
-        if (size_ == advance_) {
-            tumble(changes, arena);
-        } else {
-            hop(changes, arena);
-        }
-        task_.count_late(late_);
-    }
-
-    void flush(Arena& /*arena*/) override { results_.shrink_to_fit(); }
-
-private:
-    bool enter(Change& change, int64_t start) const {
-        change.window_start = start;
-        change.window_end = add_time(start, size_);
-        return add_time(change.window_end, grace_) > change.lane_time;
-    }
-
-    void tumble(Changes changes, Arena& arena) {
-        size_t kept = 0;
-        for (Change& change : changes) {
-            if (!enter(change, change.timestamp - (change.timestamp % size_))) {
-                ++late_;
-            } else if (&changes[kept++] != &change) {
-                changes[kept - 1] = change;
-            }
-        }
-        next_.push(changes.first(kept), arena);
-    }
-
-    void hop(Changes changes, Arena& arena) {
-        constexpr size_t batch = 1024;
-        for (Change& change : changes) {
-            const int64_t first = std::max<int64_t>(change.timestamp - size_ + advance_, 0);
-            bool entered = false;
-            for (int64_t hop = first / advance_; hop <= change.timestamp / advance_; ++hop) {
-                if (enter(change, hop * advance_)) {
-                    entered = true;
-                    results_.push_back(change);
-                }
-                if (results_.size() == batch) {
-                    next_.push(results_, arena);
-                    results_.clear();
-                }
-            }
-            late_ += entered ? 0 : 1;
-        }
-        next_.push(results_, arena);
-        results_.clear();
-    }
-
-    int64_t size_;
-    int64_t advance_;
-    int64_t grace_;
-    TaskContext& task_;
-    Operator& next_;
-    std::vector<Change> results_;
-    int64_t late_ = 0;
 };
 
 }  // namespace
@@ -166,11 +105,6 @@ private:
 std::unique_ptr<Operator> make_group_by(const plan::Step& step, TaskContext& task, Operator& next) {
     return std::make_unique<GroupBy>(std::get<plan::GroupBy>(step.action),
                                      step.inputs.front().shape, task, next);
-}
-
-std::unique_ptr<Operator> make_window_assigner(const plan::Window& window, TaskContext& task,
-                                               Operator& next) {
-    return std::make_unique<WindowAssigner>(window, task, next);
 }
 
 }  // namespace weir

@@ -72,6 +72,8 @@ public:
     virtual void expect_work() {}
     /// The task has taken all its input, and no more will come.
     virtual bool has_read_all() const { return false; }
+    /// It has taken all the input that there is for now.
+    virtual bool is_caught_up() const { return false; }
 
     virtual const Settings& settings() const = 0;
     virtual const Clock& clock() const = 0;

@@ -18,9 +18,7 @@ std::unique_ptr<Operator> make_explode(const plan::Step& step, TaskContext& task
 std::unique_ptr<Operator> make_store_table(const plan::Step& step, TaskContext& task,
                                            Operator& next, bool needs_previous);
 
-/// A GroupBy step is these two, with a TimeKeeper between them.
+/// With a window, a TimeKeeper and an assigner (see windows.h) follow it.
 std::unique_ptr<Operator> make_group_by(const plan::Step& step, TaskContext& task, Operator& next);
-std::unique_ptr<Operator> make_window_assigner(const plan::Window& window, TaskContext& task,
-                                               Operator& next);
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "core/value_codec.h"
 #include "formats/format.h"
+#include "planner/window_grid.h"
 #include "runtime/exchange_format.h"
 #include "runtime/group_table.h"
 #include "runtime/outputs.h"
@@ -26,6 +27,7 @@ public:
         const plan::Aggregate* aggregate = stage.fed_aggregate();
         if (!stage.shares_outbox() || options.cache_bytes == 0 ||
             aggregate->window.kind == plan::WindowKind::Session ||
+            std::get<plan::GroupBy>(stage.top->action).defers_windows ||
             stage.top->inputs.front().shape.is_table) {
             return;
         }
@@ -34,8 +36,11 @@ public:
                 task_->reject({.cause = cause, .change = change, .shape = shape_});
             });
         if (accumulators_->is_combinable()) {
-            window_size_ = aggregate->window.size;
-            combiner_.emplace(*accumulators_, shape_, window_size_ != 0);
+            if (aggregate->window.kind != plan::WindowKind::None) {
+                windows_.emplace(aggregate->window);
+            }
+            corrects_ = aggregate->emit_on_watermark;
+            combiner_.emplace(*accumulators_, shape_, windows_.has_value());
         }
     }
 
@@ -52,6 +57,10 @@ public:
                 change.lane = sender_;
                 route(change);
             }
+            return;
+        }
+        if (corrects_ && std::ranges::any_of(changes, is_correction)) {
+            push_with_corrections(changes);
             return;
         }
         combiner_->apply_all(changes);
@@ -75,6 +84,27 @@ public:
     }
 
 private:
+    static bool is_correction(const Change& change) {
+        return change.window_end <= change.lane_time;
+    }
+
+    /// Each correction is a result of its own. It tells its lane's time, so it goes behind the rows
+    /// that this time would make late.
+    void push_with_corrections(Changes changes) {
+        for (const Change& change : changes) {
+            if (!is_correction(change)) {
+                combiner_->apply(combiner_->find(change), change);
+            }
+        }
+        drain();
+        for (Change& change : changes) {
+            if (is_correction(change)) {
+                change.lane = sender_;
+                route(change);
+            }
+        }
+    }
+
     void drain() {
         Arena arena;
         Bytes saved;
@@ -88,9 +118,9 @@ private:
                           .row = &partial,
                           .timestamp = group->timestamp,
                           .combined = group->rows};
-            if (window_size_ != 0) {
+            if (windows_) {
                 change.window_start = key.ordered();
-                change.window_end = add_time(change.window_start, window_size_);
+                change.window_end = windows_->end_of(change.window_start);
             }
             route(change);
         }
@@ -174,7 +204,8 @@ private:
     std::unique_ptr<Encoder> key_encoder_;
     std::optional<Accumulators> accumulators_;
     std::optional<GroupTable> combiner_;
-    int64_t window_size_ = 0;
+    std::optional<WindowGrid> windows_;
+    bool corrects_ = false;
     int32_t sender_ = 0;
     /// The record that is being filled for each partition.
     std::vector<Bytes> records_;

@@ -1,6 +1,7 @@
 #include "runtime/output_limits.h"
 
 #include "core/text.h"
+#include "planner/late_topics.h"
 #include "runtime/query.h"
 
 namespace weir {
@@ -22,6 +23,9 @@ OutputLimits find_output_limits(Broker& broker, const Query& query) {
         }
         limits.dead_letters = broker.limits(name);
         limits.dead_letter_partitions = topic->partitions;
+    }
+    for (const std::string& topic : late_topics(*query.spec().root)) {
+        limits.late[topic] = broker.limits(topic);
     }
     return limits;
 }

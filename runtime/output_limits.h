@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 
 #include "broker/broker.h"
 
@@ -15,6 +17,8 @@ struct OutputLimits {
     size_t internal_bytes = SIZE_MAX;
     TopicLimits dead_letters;
     int32_t dead_letter_partitions = 1;
+    /// Of the LATE ROWS streams, by topic.
+    std::map<std::string, TopicLimits> late;
 };
 
 /// Throws Error if one of the topics does not exist.

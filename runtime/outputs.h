@@ -21,6 +21,11 @@ public:
 std::unique_ptr<Operator> make_topic_sink(const plan::Step& step, TaskContext& task, Writer& writer,
                                           Partition own, const TopicLimits& limits);
 
+/// The same for a LATE ROWS stream, whose records are not the query's results.
+std::unique_ptr<Operator> make_late_sink(const plan::Topic& topic, const plan::Shape& shape,
+                                         TaskContext& task, Writer& writer, Partition own,
+                                         const TopicLimits& limits);
+
 /// Writes a Repartition. Before an aggregate, a stage's tasks on one worker share it, since a
 /// combiner for each of many partitions would combine almost nothing.
 class Outbox : public Operator {

@@ -96,6 +96,12 @@ StateStore& PersistentTask::store(const std::string& name, StoreKind /*kind*/) {
     return restored_->stores.at(name).store();
 }
 
+std::unique_ptr<Operator> PersistentTask::open_late_topic(const plan::Topic& topic,
+                                                          const plan::Shape& shape) {
+    return make_late_sink(topic, shape, *this, *results_, id_.partition,
+                          restored_->limits.late.at(topic.name));
+}
+
 size_t PersistentTask::dirty_bytes() {
     size_t bytes = results_->held_bytes();
     for (auto& [name, store] : restored_->stores) {

@@ -66,6 +66,8 @@ public:
 
     StateStore& store(const std::string& name, StoreKind kind) override;
     Bytes& note(const std::string& name) override { return restored_->checkpoint.notes[name]; }
+    std::unique_ptr<Operator> open_late_topic(const plan::Topic& topic,
+                                              const plan::Shape& shape) override;
     void reject(const BadRow& bad) override;
     bool drops_bad_rows() const override { return dead_letters_ || halt_search_; }
 

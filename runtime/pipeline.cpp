@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "planner/source_time.h"
 #include "runtime/aggregation.h"
 #include "runtime/joins.h"
 #include "runtime/nested_operators.h"
 #include "runtime/operators.h"
+#include "runtime/windows.h"
 
 namespace weir {
 namespace {
@@ -42,7 +44,7 @@ Pipeline::Pipeline(const Stage& stage, Wiring wiring) : stage_(stage), wiring_(s
     const auto* group_by = std::get_if<plan::GroupBy>(&stage.top->action);
     const bool keeps_time = group_by != nullptr && group_by->window.kind != plan::WindowKind::None;
     if (stage.reader != nullptr && !keeps_time) {
-        next = &keep_time(stage.name, *next);
+        next = &keep_time(stage.name, *stage.top, *next);
     }
     build(*stage.top, *next, stage.needs_previous);
 }
@@ -51,7 +53,10 @@ int64_t Pipeline::event_time() const {
     if (windows_ != nullptr) {
         return windows_->value();
     }
-    return keeper_ != nullptr ? keeper_->watermark().value() : no_time;
+    // An idle partition stays behind while the next stage's windows go on closing.
+    const plan::Aggregate* fed = stage_.fed_aggregate();
+    const bool feeds_windows = fed != nullptr && fed->window.kind != plan::WindowKind::None;
+    return keeper_ != nullptr && !feeds_windows ? keeper_->watermark().value() : no_time;
 }
 
 bool Pipeline::work(Arena& arena) {
@@ -95,8 +100,10 @@ void Pipeline::build(const plan::Step& step, Operator& next, bool needs_previous
             [&](const plan::ToStream&) { below(own(make_to_stream(step, next))); },
             [&](const plan::Distinct&) { below(own(make_distinct(step, task, next))); },
             [&](const plan::Union&) { build_union(step, next, needs_previous); },
-            [&](const plan::StoreTable&) {
-                below(own(make_store_table(step, task, next, needs_previous)));
+            [&](const plan::StoreTable& table) {
+                below(own(table.window_retention
+                              ? make_window_store(step, task, keeper_->watermark(), next)
+                              : make_store_table(step, task, next, needs_previous)));
             },
             [&](const plan::GroupBy&) { below(build_group_by(step, next)); },
             [&](const plan::Aggregate&) { build_aggregate(step, next, needs_previous); },
@@ -121,20 +128,19 @@ void Pipeline::build(const plan::Step& step, Operator& next, bool needs_previous
 
 Operator& Pipeline::build_group_by(const plan::Step& step, Operator& next) {
     const auto& action = std::get<plan::GroupBy>(step.action);
-    const plan::Window& window = action.window;
     Operator* first = action.is_seeded ? &own(make_seed(next)) : &next;
-    if (window.kind != plan::WindowKind::None) {
-        if (window.kind != plan::WindowKind::Session) {
-            first = &own(make_window_assigner(window, wiring_.task, *first));
+    if (action.window.kind != plan::WindowKind::None) {
+        if (auto assigner = make_window_assigner(action, wiring_.task, *first)) {
+            first = &own(std::move(assigner));
         }
-        first = &keep_time(action.store, *first);
+        first = &keep_time(action.store, step.inputs.front(), *first, action.trust);
     }
     return own(make_group_by(step, wiring_.task, *first));
 }
 
 void Pipeline::build_aggregate(const plan::Step& step, Operator& next, bool needs_previous) {
     // The aggregate needs the watermark of what lies below it, so that is built first.
-    const auto place = static_cast<ptrdiff_t>(operators_.size());
+    auto place = static_cast<ptrdiff_t>(operators_.size());
     auto made = std::make_unique<Port>();
     Port& port = *made;
     own(std::move(made));
@@ -149,18 +155,23 @@ void Pipeline::build_aggregate(const plan::Step& step, Operator& next, bool need
         const auto repartitioned = wiring_.watermarks.find(&step.inputs.front());
         options.watermark = repartitioned != wiring_.watermarks.end() ? repartitioned->second
                                                                       : &keeper_->watermark();
+        options.result_time = downstream != nullptr ? downstream->follow() : nullptr;
     }
     windows_ = options.watermark != nullptr ? options.watermark : windows_;
     keeper_ = downstream;
     const auto make = window == plan::WindowKind::Session ? make_session_aggregate : make_aggregate;
-    Operator& aggregate =
-        **operators_.insert(operators_.begin() + place, make(step, wiring_.task, next, options));
-    port.connect(aggregate);
+    Operator* first = nullptr;
+    const auto put_first = [&](std::unique_ptr<Operator> added) {
+        first = operators_.insert(operators_.begin() + place++, std::move(added))->get();
+    };
+    put_first(make(step, wiring_.task, next, options));
     if (std::ranges::any_of(action.calls, [](const auto& call) { return call.rank != 0; })) {
-        port.connect(
-            **operators_.insert(operators_.begin() + place + 1,
-                                make_extremes(step, wiring_.task, aggregate, options.watermark)));
+        put_first(make_extremes(step, wiring_.task, *first, options.watermark));
     }
+    if (auto assigner = make_deferred_assigner(step, wiring_.task, options.watermark, *first)) {
+        put_first(std::move(assigner));
+    }
+    port.connect(*first);
 }
 
 void Pipeline::build_union(const plan::Step& step, Operator& next, bool needs_previous) {
@@ -178,8 +189,15 @@ void Pipeline::build_join(const plan::Step& step, std::unique_ptr<Join> join) {
     build(step.inputs.back(), own(std::make_unique<Port>(&both)), false);
 }
 
-Operator& Pipeline::keep_time(const std::string& name, Operator& next) {
-    auto keeper = std::make_unique<TimeKeeper>(name, wiring_.task, wiring_.inputs, next);
+Operator& Pipeline::keep_time(const std::string& name, const plan::Step& input, Operator& next,
+                              plan::GroupBy::Trust trust) {
+    // A stage that writes a repartition ends with a keeper, which is the first to be built.
+    const bool is_last = keeper_ == nullptr;
+    const TimeRules rules{.source = source_time(input),
+                          .trust = trust,
+                          .takes_windows = input.shape.window != plan::WindowKind::None,
+                          .feeds_repartition = stage_.reader != nullptr && is_last};
+    auto keeper = std::make_unique<TimeKeeper>(name, wiring_.task, wiring_.inputs, next, rules);
     keeper_ = keeper.get();
     return own(std::move(keeper));
 }

@@ -43,7 +43,9 @@ private:
     void build_aggregate(const plan::Step& step, Operator& next, bool needs_previous);
     void build_union(const plan::Step& step, Operator& next, bool needs_previous);
     void build_join(const plan::Step& step, std::unique_ptr<Join> join);
-    Operator& keep_time(const std::string& name, Operator& next);
+    /// `input` is the step whose changes it takes.
+    Operator& keep_time(const std::string& name, const plan::Step& input, Operator& next,
+                        plan::GroupBy::Trust trust = plan::GroupBy::Trust::AtOnce);
     Operator& own(std::unique_ptr<Operator> made);
 
     const Stage& stage_;

@@ -9,6 +9,7 @@
 #include "core/base64.h"
 #include "core/json_text.h"
 #include "core/log.h"
+#include "planner/late_topics.h"
 #include "runtime/board.h"
 #include "runtime/record_buffer.h"
 #include "runtime/settings.h"
@@ -217,6 +218,8 @@ void ProcessingLog::leave_out_echoes(std::vector<Entry>& entries) {
             const auto* write = std::get_if<plan::WriteTopic>(&root->action);
             if (write != nullptr && reads_any(*root, fed)) {
                 fed.insert({write->topic.name, write->on_error.dead_letter_topic});
+                const std::vector<std::string> late = late_topics(*root);
+                fed.insert(late.begin(), late.end());
             }
         }
     }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "planner/late_topics.h"
 #include "runtime/detached_context.h"
 #include "runtime/input_merge.h"
 #include "runtime/logged_store.h"
@@ -142,7 +143,7 @@ std::vector<TopicSpec> Query::internal_topics() const {
 }
 
 std::vector<std::string> Query::written_topics() const {
-    std::vector<std::string> topics;
+    std::vector<std::string> topics = late_topics(*spec_.root);
     for (TopicSpec& topic : internal_topics()) {
         topics.push_back(std::move(topic.name));
     }

@@ -3,6 +3,7 @@
 
 #include "core/value_codec.h"
 #include "runtime/aggregation.h"
+#include "runtime/late_rows.h"
 
 namespace weir {
 namespace {
@@ -17,6 +18,7 @@ public:
           input_(step.inputs.front().shape),
           key_width_(step.shape.key.size()),
           gap_(layout_.window().size),
+          late_(step, task),
           scan_([this](BytesView from, BytesView to, const EntryVisitor& visit) {
               store_.scan(from, to, visit);
           }) {}
@@ -26,6 +28,16 @@ public:
             add(change, arena);
         }
         emit(arena);
+    }
+
+    bool work(Arena& arena) override {
+        late_.work(arena);
+        return Aggregation::work(arena);
+    }
+
+    void flush(Arena& arena) override {
+        late_.flush(arena);
+        Aggregation::flush(arena);
     }
 
 private:
@@ -70,7 +82,7 @@ private:
         }
         merged.timestamp = merged.window_end;
         if (is_closed(merged.window_end, time)) {
-            task_.count_late(1);
+            late_.add(change, arena);
             return;
         }
 
@@ -93,7 +105,7 @@ private:
         put_ordered(key_, merged.window_start);
         store(key_, value, true);
         count_rows(merged.window_end, 1);
-        if (emits_final()) {
+        if (holds_back() && !is_correction(merged.window_end, change.watermark)) {
             list_as_open(key_, merged.window_end);
             expect_closing(merged.window_end);
         } else {
@@ -106,16 +118,18 @@ private:
         store_.erase(layout_.stored_key(session.group));
         layout_.segments().count(session.end, -1);
         Change old = layout_.decode(session.group, session.value, arena, false);
-        if (emits_final()) {
-            // It closed earlier in this batch, and retention alone kept it within reach.
-            if (unlist(session.group, session.end) && is_closed(session.end, watermark)) {
+        if (holds_back()) {
+            // It came due earlier in this batch.
+            if (unlist(session.group, session.end) && is_due(session.end, watermark)) {
                 results_.push_back(old);
             }
-            return;
+            if (!is_correction(session.end, watermark)) {
+                return;
+            }
         }
         // With no cache, ksqlDB deletes a session before it updates it, unless it is one instant.
         const bool stays = session.start == merged.window_start && session.end == merged.window_end;
-        if (stays && (options_.cache_bytes != 0 || session.start == session.end)) {
+        if (stays && (corrects_ || options_.cache_bytes != 0 || session.start == session.end)) {
             merged.previous = old.row;
             return;
         }
@@ -127,6 +141,7 @@ private:
     const plan::Shape& input_;
     size_t key_width_;
     int64_t gap_;
+    LateRows late_;
     AggregateLayout::Scan scan_;
     Bytes key_;
     std::vector<Session> neighbours_;

@@ -4,6 +4,7 @@
 
 #include "core/value_codec.h"
 #include "core/value_text.h"
+#include "planner/source_time.h"
 #include "runtime/join_condition.h"
 #include "runtime/joins.h"
 #include "runtime/query_counters.h"
@@ -39,8 +40,11 @@ struct Buffer {
     const plan::Shape& shape;
     /// How much later than a row of this side its match may be.
     int64_t reach;
+    /// The WATERMARK_DELAY of its source.
+    int64_t delay;
     int64_t latest = no_time;
-    /// The same, held back by the slowest partition before a repartition. Rows expire by it.
+    /// The same, held back by the delay, and by the slowest partition before a repartition. Rows
+    /// expire by it.
     int64_t time = no_time;
     /// No row that was ever kept is earlier.
     int64_t earliest = end_of_time;
@@ -59,17 +63,21 @@ public:
                 .store = task.store(action.store + "-left", StoreKind::Segmented),
                 .segments = Segments(retention_),
                 .shape = step.inputs.front().shape,
-                .reach = action.after},
+                .reach = action.after,
+                .delay = action.is_on_clock ? 0 : source_time(step.inputs.front()).delay},
           right_{.side = Side::Right,
                  .store = task.store(action.store + "-right", StoreKind::Segmented),
                  .segments = Segments(retention_),
                  .shape = step.inputs.back().shape,
-                 .reach = action.before},
+                 .reach = action.before,
+                 .delay = action.is_on_clock ? 0 : source_time(step.inputs.back()).delay},
           rows_(step),
           condition_(action.condition, step.shape, task),
           out_(next),
           task_(task),
-          note_(task.note(action.store)) {
+          note_(task.note(action.store)),
+          idle_timeout_(action.is_on_clock ? std::nullopt : source_time(step).idle_timeout),
+          active_at_(task.clock().now()) {
         if (action.grace && action.kind != plan::JoinKind::Inner) {
             unmatched_.emplace(step, action.store + "-unmatched", retention_, task);
         }
@@ -87,6 +95,8 @@ public:
             last_cause_.watermark = in.signed_varint();
             left_.earliest = in.empty() ? no_time : in.signed_varint();
             right_.earliest = in.empty() ? no_time : in.signed_varint();
+            active_at_ = in.empty() ? active_at_ : in.signed_varint();
+            time_without_rows_ = in.empty() ? no_time : in.signed_varint();
         }
     }
 
@@ -98,6 +108,8 @@ public:
             read_clock();
             expire(left_);
             expire(right_);
+        } else {
+            notice_silence();
         }
         if (!has_padding_due()) {
             return false;
@@ -120,13 +132,19 @@ public:
         put_signed(note_, last_cause_.watermark);
         put_signed(note_, left_.earliest);
         put_signed(note_, right_.earliest);
+        put_signed(note_, active_at_);
+        put_signed(note_, time_without_rows_);
         // By now the operators upstream have emptied their caches.
         has_ended_ = action_.pads_at_end && task_.has_read_all();
     }
 
 private:
+    int64_t time_of_rows() const {
+        return add_time(std::max(left_.latest, right_.latest),
+                        -std::max(left_.delay, right_.delay));
+    }
     int64_t time() const {
-        return has_ended_ ? end_of_time : std::max(left_.latest, right_.latest);
+        return has_ended_ ? end_of_time : std::max(time_of_rows(), time_without_rows_);
     }
     bool has_padding_due() const { return unmatched_ && unmatched_->may_be_due(time()); }
     int64_t kept_from(const Buffer& buffer) const { return add_time(buffer.time, -retention_); }
@@ -141,6 +159,17 @@ private:
         if (action_.is_on_clock) {
             now_ = std::max(now_, left_.latest);
             left_.latest = left_.time = right_.latest = right_.time = now_;
+        }
+    }
+
+    void notice_silence() {
+        time_without_rows_ = std::max(time_without_rows_, task_.manual_watermark());
+        if (!idle_timeout_ || time_of_rows() == no_time) {
+            return;
+        }
+        const int64_t silence = task_.clock().now() - active_at_;
+        if (silence >= *idle_timeout_ && task_.is_caught_up()) {
+            time_without_rows_ = std::max(time_without_rows_, add_time(time_of_rows(), silence));
         }
     }
 
@@ -166,6 +195,9 @@ private:
     void join(Buffer& own, Buffer& other, Changes changes) {
         if (action_.ttl) {
             read_clock();
+        }
+        if (idle_timeout_ && !changes.empty()) {
+            active_at_ = task_.clock().now();
         }
         for (const Change& change : changes) {
             if (change.row == nullptr) {
@@ -208,7 +240,7 @@ private:
         }
 
         own.latest = std::max(own.latest, at);
-        own.time = std::max(own.time, std::min(own.latest, change.watermark));
+        own.time = std::max(own.time, std::min(add_time(own.latest, -own.delay), change.watermark));
         last_cause_.lane = change.lane;
         last_cause_.watermark = change.watermark;
         ++sequence_;
@@ -301,6 +333,10 @@ private:
     FanOut out_;
     TaskContext& task_;
     Bytes& note_;
+    std::optional<int64_t> idle_timeout_;
+    /// The clock at the last row, and where silence has brought the time since.
+    int64_t active_at_;
+    int64_t time_without_rows_ = no_time;
     uint64_t sequence_ = 0;
     /// The clock's time, as read for this batch, in a join with a TTL.
     int64_t now_ = no_time;

@@ -59,7 +59,8 @@ plan::TimeRange TableReader::wanted_times(const AggregateTimes& times) const {
     } else {
         const int64_t size = layout_->window().size;
         narrow(start.from, start.to);
-        narrow(add_time(end.from, -size), add_time(end.to, -size));
+        const int64_t stretch = layout_->window().time_zone.empty() ? 0 : WindowGrid::most_stretch;
+        narrow(add_time(end.from, -size - stretch), add_time(end.to, stretch - size));
     }
     return wanted;
 }

@@ -14,6 +14,10 @@ int64_t windows_per_row(const plan::Step& step, const Stage& stage) {
     if (group_by != nullptr && group_by->window.kind == plan::WindowKind::Hopping) {
         return group_by->window.size / group_by->window.advance;
     }
+    const auto* aggregate = std::get_if<plan::Aggregate>(&step.action);
+    if (aggregate != nullptr && aggregate->late_rows && aggregate->window.advance != 0) {
+        return aggregate->window.size / aggregate->window.advance;
+    }
     const bool is_leaf = step.inputs.empty() || std::ranges::count(stage.inputs, &step) != 0;
     int64_t most = 1;
     for (size_t i = 0; !is_leaf && i < step.inputs.size(); ++i) {
@@ -39,6 +43,15 @@ Task::Task(const QuerySpec& query, Board& board, QueryCounters& counters, size_t
 
 int64_t Task::manual_watermark() const {
     return manual_time_ != nullptr ? manual_time_->watermark_below(*top_) : no_time;
+}
+
+bool Task::is_caught_up() const {
+    for (size_t lane = 0; lane < inputs_.lanes(); ++lane) {
+        if (!inputs_.is_at_end(lane)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void Task::reject(const BadRow& bad) {

@@ -25,6 +25,7 @@ public:
     void mark_dirty() final { is_dirty_ = true; }
     void expect_work() final { has_work_ = true; }
     bool has_read_all() const final { return inputs_.is_finished(); }
+    bool is_caught_up() const final;
     const Settings& settings() const final { return settings_; }
     const Clock& clock() const final { return clock_; }
     int64_t manual_watermark() const final;

@@ -6,69 +6,142 @@
 #include "runtime/settings.h"
 
 namespace weir {
+namespace {
+
+using Trust = plan::GroupBy::Trust;
+
+// Each new length of a silence takes a commit.
+constexpr int64_t silence_step = 500;
+// Far longer than the tasks of a query that catches up stay apart.
+constexpr int64_t distrust = 600'000;
+
+}  // namespace
 
 TimeKeeper::TimeKeeper(const std::string& name, TaskContext& task, const InputProgress& inputs,
-                       Operator& next)
+                       Operator& next, const TimeRules& rules)
     : task_(task),
       inputs_(inputs),
       next_(next),
+      rules_(rules),
       watermark_note_(task.note(name + "/watermark")),
       latest_note_(task.note(name + "/latest")),
       watermark_(inputs.lanes(), watermark_note_, task.settings(), task.clock()),
-      lanes_(inputs.lanes(), {.active_at = task.clock().now()}),
-      idle_timeout_(task.settings().number(setting::idle_timeout)) {
+      idle_timeout_(std::min(task.settings().number(setting::idle_timeout),
+                             rules.source.idle_timeout.value_or(end_of_time))),
+      opened_at_(task.clock().now()),
+      sampled_at_(opened_at_) {
+    lanes_.resize(inputs.lanes(), {.trusted = rules.trust == Trust::AtOnce ? end_of_time : no_time,
+                                   .active_at = opened_at_});
     ByteReader in(latest_note_);
     for (Lane& lane : lanes_) {
         lane.latest = in.empty() ? no_time : in.signed_varint();
     }
+    for (Lane& lane : lanes_) {
+        lane.active_at = in.empty() ? opened_at_ : in.signed_varint();
+    }
+}
+
+int64_t* TimeKeeper::follow() {
+    return rules_.takes_windows ? &followed_.emplace_front(no_time) : nullptr;
 }
 
 void TimeKeeper::push(Changes changes, Arena& arena) {
     const int64_t upstream = inputs_.upstream_watermark();
+    const bool goes_by_rows = followed_.empty();
     for (Change& change : changes) {
-        Lane& lane = lanes_[change.lane];
-        lane.latest = std::max(lane.latest, change.timestamp);
-        lane.had_rows = true;
-        watermark_.observe(change.lane, std::min({lane.latest, change.watermark, upstream}));
+        if (goes_by_rows) {
+            Lane& lane = lanes_[change.lane];
+            lane.latest = std::max(lane.latest, change.timestamp);
+            lane.had_rows = true;
+            watermark_.observe(change.lane, std::min({time_of(lane), change.watermark, upstream}));
+        }
         change.lane_time = watermark_.lanes()[change.lane].time;
-        change.watermark = watermark_.value();
+        // One partition's silence is not the whole source's.
+        change.watermark = rules_.feeds_repartition ? change.lane_time : watermark_.value();
     }
     next_.push(changes, arena);
 }
 
 bool TimeKeeper::work(Arena& /*arena*/) {
-    const int64_t now = task_.clock().now();
-    const int64_t upstream = inputs_.upstream_watermark();
     // A task that was just opened tells the tasks downstream where it stands, changed or not.
-    bool changed = watermark_.refresh() || !std::exchange(is_announced_, true);
-    for (size_t i = 0; i < lanes_.size(); ++i) {
-        Lane& lane = lanes_[i];
-        if (std::exchange(lane.had_rows, false)) {
-            lane.active_at = now;
-        }
-        lane.latest = std::max(lane.latest, task_.manual_watermark());
-        const LaneMark& last = watermark_.lanes()[i];
-        const bool at_end = inputs_.is_at_end(i);
-        const LaneMark mark{
-            .time = std::max(last.time, std::min(lane.latest, upstream)),
-            .idle = inputs_.is_finished() || (at_end && now - lane.active_at >= idle_timeout_),
-            .at_end = at_end};
-        if (mark != last) {
-            watermark_.report(i, mark);
-            changed = true;
-        }
-    }
-    if (changed) {
+    const bool is_news = watermark_.refresh() || !std::exchange(is_announced_, true);
+    if (review_lanes() || is_news) {
         task_.mark_dirty();
     }
     return false;
 }
 
+bool TimeKeeper::review_lanes() {
+    const int64_t now = task_.clock().now();
+    if (rules_.trust != Trust::AtOnce) {
+        extend_trust(now);
+    }
+    bool changed = false;
+    for (size_t i = 0; i < lanes_.size(); ++i) {
+        const LaneMark& last = watermark_.lanes()[i];
+        // The aggregates' own watermarks have allowed for idle partitions.
+        LaneMark mark = followed_.empty() ? mark_of(i, now)
+                                          : LaneMark{.time = std::ranges::min(followed_),
+                                                     .at_end = inputs_.is_at_end(i)};
+        mark.time = std::max(mark.time, last.time);
+        if (mark != last) {
+            watermark_.report(i, mark);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+LaneMark TimeKeeper::mark_of(size_t index, int64_t now) {
+    Lane& lane = lanes_[index];
+    if (std::exchange(lane.had_rows, false)) {
+        lane.active_at = now;
+    }
+    if (const int64_t manual = task_.manual_watermark(); manual != no_time) {
+        lane.latest = std::max(lane.latest, add_time(manual, rules_.source.delay));
+    }
+    LaneMark mark{.time = std::min(time_of(lane), inputs_.upstream_watermark()),
+                  .at_end = inputs_.is_at_end(index)};
+    mark.idle = inputs_.is_finished() ||
+                (mark.at_end && now - std::max(lane.active_at, opened_at_) >= idle_timeout_);
+    const int64_t silence = now - lane.active_at;
+    if (const auto timeout = rules_.source.idle_timeout;
+        mark.idle && timeout && silence >= *timeout) {
+        mark.silence = std::max(*timeout, silence - (silence % silence_step));
+    }
+    return mark;
+}
+
+void TimeKeeper::extend_trust(int64_t now) {
+    const bool takes_sample = now - sampled_at_ >= distrust;
+    if (takes_sample) {
+        sampled_at_ = now;
+    }
+    for (size_t i = 0; i < lanes_.size(); ++i) {
+        Lane& lane = lanes_[i];
+        if (rules_.trust == Trust::WhenCaughtUp && inputs_.is_at_end(i)) {
+            lane.trusted = lane.latest;
+        }
+        if (takes_sample) {
+            lane.trusted = std::max(lane.trusted, std::exchange(lane.sample, lane.latest));
+        }
+    }
+}
+
 void TimeKeeper::flush(Arena& /*arena*/) {
+    if (!followed_.empty()) {
+        // The aggregates have just emptied their caches.
+        review_lanes();
+    }
     watermark_note_ = watermark_.save();
     latest_note_.clear();
     for (const Lane& lane : lanes_) {
         put_signed(latest_note_, lane.latest);
+    }
+    if (rules_.source.idle_timeout) {
+        for (const Lane& lane : lanes_) {
+            put_signed(latest_note_, lane.had_rows ? task_.clock().now() : lane.active_at);
+        }
     }
 }
 

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <forward_list>
 #include <string>
 #include <vector>
 
+#include "planner/plan.h"
 #include "runtime/operator.h"
 #include "runtime/watermark.h"
 
@@ -23,12 +26,26 @@ public:
     virtual int64_t upstream_watermark() const = 0;
 };
 
+struct TimeRules {
+    plan::SourceTime source;
+    plan::GroupBy::Trust trust = plan::GroupBy::Trust::AtOnce;
+    /// Its changes have windows already.
+    bool takes_windows = false;
+    /// Its lane is one of several, whose watermark is made in the next stage.
+    bool feeds_repartition = false;
+};
+
 /// Stands before a window or a repartition. Keeps each lane's latest timestamp, notices idle lanes,
 /// and stamps each change with its lane's time and the watermark.
 class TimeKeeper final : public Operator {
 public:
     TimeKeeper(const std::string& name, TaskContext& task, const InputProgress& inputs,
-               Operator& next);
+               Operator& next, const TimeRules& rules);
+
+    /// For a windowed aggregate upstream, whose results come long after their timestamps. It keeps
+    /// there the time that its results have reached, which then counts in place of theirs. Null if
+    /// the results have lost their windows on the way.
+    int64_t* follow();
 
     void push(Changes changes, Arena& arena) override;
     bool work(Arena& arena) override;
@@ -40,18 +57,34 @@ private:
     struct Lane {
         /// After a repartition, the lane's time is also held to the watermark upstream.
         int64_t latest = no_time;
+        /// No timestamp counts beyond this. The sample of `latest` will, after some minutes.
+        int64_t trusted = end_of_time;
+        int64_t sample = no_time;
         int64_t active_at = 0;
         bool had_rows = false;
     };
 
+    int64_t time_of(const Lane& lane) const {
+        return add_time(std::min(lane.latest, lane.trusted), -rules_.source.delay);
+    }
+
+    /// True if a lane's mark has changed.
+    bool review_lanes();
+    LaneMark mark_of(size_t index, int64_t now);
+    void extend_trust(int64_t now);
+
     TaskContext& task_;
     const InputProgress& inputs_;
     Operator& next_;
+    TimeRules rules_;
     Bytes& watermark_note_;
     Bytes& latest_note_;
     Watermark watermark_;
     std::vector<Lane> lanes_;
+    std::forward_list<int64_t> followed_;
     int64_t idle_timeout_;
+    int64_t opened_at_;
+    int64_t sampled_at_;
     bool is_announced_ = false;
 };
 

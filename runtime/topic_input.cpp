@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "core/utf8.h"
 #include "formats/format.h"
+#include "planner/window_grid.h"
 #include "runtime/expression.h"
 #include "runtime/input.h"
 #include "runtime/input_schemas.h"
@@ -49,7 +50,8 @@ bool keeps_time(const plan::Step& step) {
 
 bool moves_time(const plan::Step& top, const plan::Step& leaf, bool is_time_kept) {
     if (&top == &leaf) {
-        return is_time_kept && !leaf.shape.is_table;
+        return is_time_kept &&
+               (!leaf.shape.is_table || leaf.shape.window != plan::WindowKind::None);
     }
     return std::ranges::any_of(top.inputs, [&](const plan::Step& input) {
         return moves_time(input, leaf, is_time_kept || keeps_time(top));
@@ -63,6 +65,7 @@ public:
         : Input(feeds, range),
           read_(std::get<plan::ReadTopic>(step.action)),
           shape_(step.shape),
+          windows_(read_.topic.window),
           from_{read_.name, read_.topic.name, range.where.partition},
           tolerance_(moves_time(root, step, false)
                          ? task.settings().number(setting::future_tolerance)
@@ -197,7 +200,7 @@ private:
             ByteReader bounds(bytes.substr(bytes.size() - size));
             const auto first = static_cast<int64_t>(bounds.big_endian());
             change.window_start = is_session ? static_cast<int64_t>(bounds.big_endian()) : first;
-            change.window_end = is_session ? first : add_time(first, window.size);
+            change.window_end = is_session ? first : windows_.end_of(first);
             bytes.remove_suffix(size);
         }
         const size_t width = read_.topic.key.columns.size();
@@ -246,6 +249,7 @@ private:
 
     const plan::ReadTopic& read_;
     const plan::Shape& shape_;
+    WindowGrid windows_;
     SourceRecord::From from_;
     /// How far a timestamp may lie ahead of the clock, and so the latest one for this chunk.
     int64_t tolerance_;

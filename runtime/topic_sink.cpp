@@ -12,18 +12,21 @@ namespace {
 
 class TopicSink final : public Operator {
 public:
-    TopicSink(const plan::WriteTopic& action, const plan::Shape& input, TaskContext& task,
-              Writer& writer, Partition own, const TopicLimits& limits)
-        : topic_(action.topic),
+    /// `written` counts its records, unless it is null.
+    TopicSink(const plan::Topic& topic, const std::optional<plan::Expr>& timestamp,
+              const plan::Shape& input, TaskContext& task, Writer& writer, Partition own,
+              const TopicLimits& limits, Counter* written)
+        : topic_(topic),
           input_(input),
           task_(task),
           keyless_{number(own) % topic_.partitions},
           limits_(limits),
           key_encoder_(make_encoder(topic_.key)),
           value_encoder_(make_encoder(topic_.value)),
-          buffer_(writer, topic_.name, topic_.partitions) {
-        if (action.timestamp) {
-            timestamp_.emplace(*action.timestamp, task.settings());
+          buffer_(writer, topic_.name, topic_.partitions),
+          counter_(written) {
+        if (timestamp) {
+            timestamp_.emplace(*timestamp, task.settings());
         }
     }
 
@@ -47,7 +50,9 @@ public:
 
     void flush(Arena& /*arena*/) override {
         buffer_.send();
-        task_.counters().records_out += std::exchange(written_, 0);
+        if (counter_ != nullptr) {
+            *counter_ += std::exchange(written_, 0);
+        }
     }
 
 private:
@@ -104,6 +109,7 @@ private:
     std::unique_ptr<Encoder> value_encoder_;
     std::optional<Expression> timestamp_;
     RecordBuffer buffer_;
+    Counter* counter_;
     Bytes key_;
     Bytes value_;
     int64_t now_ = task_.clock().now();
@@ -114,8 +120,16 @@ private:
 
 std::unique_ptr<Operator> make_topic_sink(const plan::Step& step, TaskContext& task, Writer& writer,
                                           Partition own, const TopicLimits& limits) {
-    return std::make_unique<TopicSink>(std::get<plan::WriteTopic>(step.action),
-                                       step.inputs.front().shape, task, writer, own, limits);
+    const auto& action = std::get<plan::WriteTopic>(step.action);
+    return std::make_unique<TopicSink>(action.topic, action.timestamp, step.inputs.front().shape,
+                                       task, writer, own, limits, &task.counters().records_out);
+}
+
+std::unique_ptr<Operator> make_late_sink(const plan::Topic& topic, const plan::Shape& shape,
+                                         TaskContext& task, Writer& writer, Partition own,
+                                         const TopicLimits& limits) {
+    return std::make_unique<TopicSink>(topic, std::nullopt, shape, task, writer, own, limits,
+                                       nullptr);
 }
 
 }  // namespace weir

@@ -9,11 +9,13 @@
 namespace weir {
 namespace {
 
-/// A table's partitions bring no rows to a window, so they make no lanes.
+/// A table's partitions bring no rows to a window, so they make no lanes, unless it is windowed.
 size_t count_lanes(const Stage& stage) {
     int32_t lanes = 1;
     for (const plan::Step* input : stage.inputs) {
-        lanes = std::max(lanes, input->shape.is_table ? 1 : partitions_of(*input));
+        const bool has_time =
+            !input->shape.is_table || input->shape.window != plan::WindowKind::None;
+        lanes = std::max(lanes, has_time ? partitions_of(*input) : 1);
     }
     return lanes;
 }

@@ -1,6 +1,7 @@
 #include "server/authoring.h"
 
 #include "core/log.h"
+#include "planner/late_topics.h"
 #include "server/peer_routes.h"
 #include "server/random.h"
 #include "server/settings.h"
@@ -28,6 +29,9 @@ void check_policy(const Node& node, const Command& command) {
     if (const auto* write = std::get_if<plan::WriteTopic>(&command.start->root->action)) {
         node.refuse_internal(write->topic.name);
         node.refuse_internal(write->on_error.dead_letter_topic);
+    }
+    for (const std::string& topic : late_topics(*command.start->root)) {
+        node.refuse_internal(topic);
     }
     const int64_t limit = node.settings.number(setting::max_persistent_queries);
     if (!command.replaces && std::ssize(command.catalog.queries()) > limit) {
@@ -131,6 +135,11 @@ std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before
     if (command.create_topic && !node.broker.create_topic(*command.create_topic)) {
         return std::nullopt;
     }
+    for (const TopicSpec& topic : command.create_late_topics) {
+        if (!node.broker.create_topic(topic)) {
+            return std::nullopt;
+        }
+    }
     if (draft.record.query) {
         prepare_query(node, before, draft, *draft.record.query);
     }
@@ -190,6 +199,9 @@ void Rehearsal::run(const PreparedStatement& prepared) {
     if (const auto& created = draft.command.create_topic) {
         topics_[created->name] = {created->name, created->partitions,
                                   created->replicas.value_or(1)};
+    }
+    for (const TopicSpec& late : draft.command.create_late_topics) {
+        topics_[late.name] = {late.name, late.partitions, late.replicas.value_or(1)};
     }
     for (const std::string& deleted : draft.command.delete_topics) {
         topics_[deleted].reset();

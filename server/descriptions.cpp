@@ -15,6 +15,8 @@ std::string window_name(plan::WindowKind kind) {
             return "HOPPING";
         case plan::WindowKind::Session:
             return "SESSION";
+        case plan::WindowKind::Sliding:
+            return "SLIDING";
         default:
             return "";
     }
@@ -45,6 +47,10 @@ rest::QueryDescription describe_plan(const Catalog& catalog, const PersistentQue
             result.sinks = {sink->name};
             result.sink_topics = {sink->topic.name};
         }
+    }
+    for (const std::string& name : query.late_sinks) {
+        result.sinks.push_back(name);
+        result.sink_topics.push_back(catalog.sources().at(name)->topic.name);
     }
     return result;
 }

@@ -238,9 +238,11 @@ private:
             }
         }
         const auto is_unread = [&](const Source* source) {
-            return std::ranges::all_of(
-                catalog().readers_of(source->name),
-                [&](const PersistentQuery* reader) { return reader->sink == source->name; });
+            const auto is_own = [&](const PersistentQuery* query) {
+                return query->sink == source->name;
+            };
+            return std::ranges::all_of(catalog().readers_of(source->name), is_own) &&
+                   std::ranges::all_of(catalog().writers_of(source->name), is_own);
         };
         while (!unwanted.empty()) {
             // If all are still read, the planner says by whom.

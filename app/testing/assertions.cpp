@@ -128,6 +128,7 @@ std::string window_type(plan::WindowKind kind) {
     const std::map<plan::WindowKind, std::string> names = {{plan::WindowKind::None, "none"},
                                                            {plan::WindowKind::Tumbling, "TUMBLING"},
                                                            {plan::WindowKind::Hopping, "HOPPING"},
+                                                           {plan::WindowKind::Sliding, "SLIDING"},
                                                            {plan::WindowKind::Session, "SESSION"}};
     return names.at(kind);
 }
@@ -158,6 +159,12 @@ void expect_property(const Source& source, const ast::Property& property) {
         expect(to_upper(text), window_type(topic.window.kind));
     } else if (name == "WINDOW_SIZE") {
         expect(concat(parse_duration(text), " ms"), concat(topic.window.size, " ms"));
+    } else if (name == "WINDOW_TIME_ZONE") {
+        expect(text, topic.window.time_zone);
+    } else if (name == "WATERMARK_DELAY" || name == "IDLE_TIMEOUT") {
+        const int64_t millis =
+            name == "IDLE_TIMEOUT" ? source.time.idle_timeout.value_or(0) : source.time.delay;
+        expect(concat(parse_duration(text), " ms"), concat(millis, " ms"));
     } else {
         throw SqlError(property.name.span, concat("ASSERT cannot check the property ", name, "."));
     }

@@ -8,6 +8,7 @@
 #include "core/value_text.h"
 #include "formats/format.h"
 #include "parser/expression_tree.h"
+#include "planner/window_grid.h"
 
 namespace weir::testing {
 namespace {
@@ -65,7 +66,7 @@ DecodedRecord decode_record(const Source& source, const StoredRecord& record,
     if (const plan::Window& window = source.topic.window; window.kind != plan::WindowKind::None) {
         const int64_t start = take_bound(key_bytes);
         const bool is_session = window.kind == plan::WindowKind::Session;
-        const int64_t end = is_session ? take_bound(key_bytes) : start + window.size;
+        const int64_t end = is_session ? take_bound(key_bytes) : WindowGrid(window).end_of(start);
         pseudo.push_back({"WINDOWSTART", TypeId::Bigint, Value::bigint(start)});
         pseudo.push_back({"WINDOWEND", TypeId::Bigint, Value::bigint(end)});
     }

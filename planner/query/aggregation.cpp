@@ -10,7 +10,7 @@
 #include "planner/expression_builder.h"
 #include "planner/query/from.h"
 #include "planner/query/key_clause.h"
-#include "planner/query/window.h"
+#include "planner/query/windowing.h"
 
 namespace weir::planning {
 namespace {
@@ -176,7 +176,7 @@ private:
 };
 
 void check_clauses(const ast::Query& query, const std::vector<const ast::Expr*>& calls,
-                   const Relation& from, const QueryContext& context) {
+                   const QueryContext& context) {
     if (const auto explosions = calls_in(query, FunctionKind::Table, context.bind);
         !explosions.empty()) {
         throw SqlError(explosions.front()->span,
@@ -192,14 +192,12 @@ void check_clauses(const ast::Query& query, const std::vector<const ast::Expr*>&
                        "GROUP BY needs an aggregate function, such as COUNT(*), in the SELECT list "
                        "or in HAVING.");
     }
-    if (query.window && from.is_table()) {
-        throw SqlError(query.window->span, "only a stream can be aggregated in windows.");
-    }
 }
 
-void add_steps(const ast::Query& query, KeyClause key, Calls calls, Relation& relation,
-               const QueryContext& context) {
-    const plan::Window window = plan_window(query, context.purpose);
+void add_steps(const ast::Query& query, KeyClause key, Calls calls, Windowing& windowing,
+               Relation& relation, const QueryContext& context) {
+    const plan::Window& window = windowing.window();
+    windowing.carry_late_rows(calls.arguments);
     const bool is_distinct = !is_aggregation(query, context.bind);
     const bool is_global = key.values.empty();
     const bool in_place = is_global
@@ -226,14 +224,14 @@ void add_steps(const ast::Query& query, KeyClause key, Calls calls, Relation& re
 
     relation.key_origin = "GROUP BY expression";
     relation.window = window;
-    relation.add(plan::GroupBy{.key = std::move(key.values),
-                               .arguments = std::move(calls.arguments),
-                               .window = window,
-                               .keeps_nulls = is_distinct,
-                               .is_seeded = is_global && !query.window &&
-                                            context.purpose == Purpose::OneShot},
-                 std::move(grouped));
-    if (!in_place) {
+    relation.add(
+        windowing.complete(plan::GroupBy{
+            .key = std::move(key.values),
+            .arguments = std::move(calls.arguments),
+            .keeps_nulls = is_distinct,
+            .is_seeded = is_global && !query.window && context.purpose == Purpose::OneShot}),
+        std::move(grouped));
+    if (!in_place || windowing.needs_repartition()) {
         relation.repartition("group-by", relation.key_format, is_global ? 1 : relation.partitions);
     }
     relation.columns.clear();
@@ -244,11 +242,9 @@ void add_steps(const ast::Query& query, KeyClause key, Calls calls, Relation& re
         relation.columns[result.row.size() - 2].name = window_start;
         relation.columns.back().name = window_end;
     }
-    relation.add(plan::Aggregate{.store = "aggregate",
-                                 .calls = std::move(calls.distinct),
-                                 .window = window,
-                                 .emit_final = query.emit == ast::Emit::Final,
-                                 .row_count = calls.row_count},
+    relation.add(windowing.complete(plan::Aggregate{.store = "aggregate",
+                                                    .calls = std::move(calls.distinct),
+                                                    .row_count = calls.row_count}),
                  std::move(result));
     if (calls.row_count) {
         relation.add(
@@ -280,7 +276,8 @@ std::vector<plan::Expr> plan_aggregation(const ast::Query& query,
             }
         }
     }
-    check_clauses(query, written, relation, context);
+    check_clauses(query, written, context);
+    Windowing windowing(query, relation, context);
     Calls calls = bind_calls(written, relation, context.bind);
     if (relation.is_table() && (!key.values.empty() || query.window) &&
         deletes_empty_groups(query, calls, context.is_subquery)) {
@@ -300,7 +297,7 @@ std::vector<plan::Expr> plan_aggregation(const ast::Query& query,
         having = bind_condition(*query.having, "HAVING", having_scope, context.bind);
     }
 
-    add_steps(query, std::move(key), std::move(calls), relation, context);
+    add_steps(query, std::move(key), std::move(calls), windowing, relation, context);
     if (having) {
         relation.add(plan::Filter{std::move(*having)});
     }

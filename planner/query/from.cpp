@@ -106,10 +106,13 @@ Relation read_source(const ast::Relation& named, const QueryContext& context,
     if (context.purpose != Purpose::Persistent) {
         return read_topic(source, alias, statement.settings);
     }
-    if (source.is_table && source.topic.window.kind != plan::WindowKind::None && !as_changes) {
-        throw SqlError(named.name.span,
-                       concat("a persistent query cannot read the windowed table ", source.name,
-                              ". Read it as a stream, with CHANGES(", source.name, ")."));
+    if (source.is_table && source.topic.window.kind != plan::WindowKind::None && !as_changes &&
+        !context.feeds_window) {
+        throw SqlError(
+            named.name.span,
+            concat("a persistent query cannot read the windowed table ", source.name,
+                   " as it is. Roll it up with a WINDOW, or read it as a stream, with CHANGES(",
+                   source.name, ")."));
     }
     // The topic may have gained partitions since the source was declared.
     const auto topic = statement.find_topic(source.topic.name);
@@ -232,7 +235,8 @@ Relation read_topic(const Source& source, const std::string& alias, const Settin
     Relation relation;
     plan::ReadTopic read{.name = source.name,
                          .topic = source.topic,
-                         .columns = describe_source(source, alias, false, relation)};
+                         .columns = describe_source(source, alias, false, relation),
+                         .time = source.time};
     if (!source.timestamp_column.empty()) {
         const auto column =
             RowScope(relation.columns).column({.name = {source.timestamp_column}}, {});

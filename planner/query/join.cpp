@@ -152,7 +152,8 @@ bool same_partitioner(const FormatSpec& left, const FormatSpec& right) {
 void check_windows(const Sides& sides, const ast::Join& join) {
     const Relation& left = sides.left.relation;
     const Relation& right = sides.right.relation;
-    if (left.window.kind != right.window.kind || left.window.size != right.window.size) {
+    if (left.window.kind != right.window.kind || left.window.size != right.window.size ||
+        left.window.time_zone != right.window.time_zone) {
         throw SqlError(join.span,
                        concat("both sides of a join must have the same window, but ",
                               left.sources.front(), " has ", describe(left.window), " and ",

@@ -44,6 +44,9 @@ void check_clauses(const ast::Query& query, const Relation& from, bool aggregate
 
 QueryContext for_sources(QueryContext context, const ast::Query& query, bool aggregates) {
     context.wants_table = context.wants_table && !aggregates && !query.distinct;
+    const bool passes_on = context.feeds_window && !query.distinct && !query.qualify;
+    context.feeds_window =
+        query.joins.empty() && (aggregates ? query.window.has_value() : passes_on);
     if (aggregates || query.window) {
         context.emit = ast::Emit::Unspecified;
     } else if (query.emit != ast::Emit::Unspecified) {

@@ -24,6 +24,8 @@ struct QueryContext {
     bool wants_table = false;
     /// That of the query around, for a windowed subquery that has none of its own.
     ast::Emit emit = ast::Emit::Unspecified;
+    /// The rows go straight into a windowed aggregation, so a windowed table can be the source.
+    bool feeds_window = false;
 };
 
 struct ResultColumn {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "functions/time/time_zone.h"
 
 namespace weir::planning {
 namespace {
@@ -21,6 +22,7 @@ plan::WindowKind kind_of(const ast::Window& window) {
         case ast::WindowKind::Session:
             return plan::WindowKind::Session;
         case ast::WindowKind::Sliding:
+            return plan::WindowKind::Sliding;
         case ast::WindowKind::Tumbling:
             break;
     }
@@ -43,7 +45,7 @@ int64_t plan_advance(const ast::Duration& advance, int64_t size) {
 
 }  // namespace
 
-plan::Window plan_window(const ast::Query& query, Purpose purpose) {
+plan::Window plan_window(const ast::Query& query, Purpose purpose, int64_t least_grace) {
     if (!query.window) {
         return {};
     }
@@ -52,8 +54,11 @@ plan::Window plan_window(const ast::Query& query, Purpose purpose) {
     if (window.size <= 0) {
         throw SqlError(clause.size.span, "a window must be longer than 0.");
     }
-    if (window.kind != plan::WindowKind::Session) {
+    if (window.kind == plan::WindowKind::Tumbling || window.kind == plan::WindowKind::Hopping) {
         window.advance = clause.advance ? plan_advance(*clause.advance, window.size) : window.size;
+    }
+    if (const auto& zone = clause.time_zone) {
+        window.time_zone = checked_time_zone(zone->text, window.kind, zone->span);
     }
     if (clause.grace) {
         window.grace = checked_millis(*clause.grace);
@@ -62,9 +67,8 @@ plan::Window plan_window(const ast::Query& query, Purpose purpose) {
         return window;
     }
 
-    const int64_t usual =
-        query.emit == ast::Emit::Final ? 0 : std::max<int64_t>(day - window.size, 0);
-    const int64_t grace = window.grace.value_or(usual);
+    const int64_t usual = query.emit == ast::Emit::Final ? 0 : usual_grace(window.size);
+    const int64_t grace = window.grace.value_or(std::max(usual, least_grace));
     window.grace = grace;
     window.retention = window.size + grace;
     if (clause.retention) {
@@ -77,6 +81,30 @@ plan::Window plan_window(const ast::Query& query, Purpose purpose) {
         window.retention = checked_millis(*clause.retention);
     }
     return window;
+}
+
+int64_t usual_grace(int64_t size) {
+    return std::max<int64_t>(day - size, 0);
+}
+
+plan::Window key_window(const plan::Window& window) {
+    return {.kind = window.kind,
+            .size = window.kind == plan::WindowKind::Session ? 0 : window.size,
+            .advance = window.time_zone.empty() ? 0 : window.advance,
+            .time_zone = window.time_zone};
+}
+
+std::string checked_time_zone(const std::string& name, plan::WindowKind kind, Span span) {
+    if (kind != plan::WindowKind::Tumbling && kind != plan::WindowKind::Hopping) {
+        throw SqlError(span,
+                       "a time zone is only for a TUMBLING or HOPPING window. The others take "
+                       "their bounds from the rows.");
+    }
+    try {
+        return TimeZone::named(name).id();
+    } catch (const DataError& error) {
+        throw SqlError(span, error.what());
+    }
 }
 
 int64_t checked_millis(const ast::Duration& duration) {
@@ -127,6 +155,9 @@ std::string describe(const plan::Window& window) {
     }
     if (window.grace) {
         text += ", GRACE PERIOD " + describe_millis(*window.grace);
+    }
+    if (!window.time_zone.empty()) {
+        text += concat(", TIME ZONE '", window.time_zone, "'");
     }
     return text + ")";
 }

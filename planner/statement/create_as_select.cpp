@@ -2,7 +2,10 @@
 #include <utility>
 
 #include "planner/query/from.h"
+#include "planner/query/window.h"
 #include "planner/settings.h"
+#include "planner/source_time.h"
+#include "planner/statement/late_streams.h"
 #include "planner/statement/replacement.h"
 #include "planner/statement/sink.h"
 #include "planner/statement/source_definition.h"
@@ -53,9 +56,9 @@ Source define_sink(const ast::CreateAsSelect& create, const SinkRows& rows, cons
     }
     sink.topic.name =
         with.text("KAFKA_TOPIC").value_or(settings.text(setting::output_topic_prefix) + sink.name);
-    const plan::Window& window = rows.relation.window;
-    sink.topic.window = {.kind = window.kind,
-                         .size = window.kind == plan::WindowKind::Session ? 0 : window.size};
+    sink.topic.window = key_window(rows.relation.window);
+    sink.time = source_time(rows.relation.step);
+    set_source_time(sink, with);
     choose_formats(sink, with, inherited_formats(create.query, rows, from, with, settings));
     fill_formats(sink, with, settings.flag(setting::wrap_single_values));
     set_timestamp(sink, with);
@@ -117,6 +120,7 @@ Command plan_statement(const ast::CreateAsSelect& create, const ast::Statement& 
         check_replacement(*old, root, name.span);
         query.id = old->id;
     }
+    define_late_streams(root, query, command, name.span, context);
     start_query(command, std::move(query), std::move(root));
     return command;
 }

@@ -1,6 +1,5 @@
 #include <utility>
 
-#include "parser/parser.h"
 #include "planner/query/from.h"
 #include "planner/query/window.h"
 #include "planner/settings.h"
@@ -13,41 +12,39 @@
 namespace weir::planning {
 namespace {
 
-int64_t window_size(const std::string& text, Span span) {
-    int64_t millis = 0;
-    try {
-        millis = parse_duration(text);
-    } catch (const SqlError&) {
-        // The parser's place is inside the string, which the user sees as one token.
-        throw SqlError(span, "WINDOW_SIZE takes a number and a unit, such as '10 SECONDS'.");
-    }
-    if (millis <= 0) {
-        throw SqlError(span, "a window must be longer than 0.");
-    }
-    return checked_millis({millis, span});
-}
-
 plan::Window declared_window(const WithClause& with) {
     const std::string type = to_upper(with.text("WINDOW_TYPE").value_or(""));
-    const auto size = with.text("WINDOW_SIZE");
-    if (type == "TUMBLING" || type == "HOPPING") {
+    plan::Window window;
+    if (type == "TUMBLING" || type == "HOPPING" || type == "SLIDING") {
+        const auto size = duration_property(with, "WINDOW_SIZE");
         if (!size) {
             throw SqlError(
                 with.span("WINDOW_TYPE"),
                 concat("a ", type, " window needs a size, such as WINDOW_SIZE='1 HOUR'."));
         }
-        return {.kind = type == "HOPPING" ? plan::WindowKind::Hopping : plan::WindowKind::Tumbling,
-                .size = window_size(*size, with.span("WINDOW_SIZE"))};
-    }
-    if (with.has("WINDOW_TYPE") && type != "SESSION") {
+        if (*size <= 0) {
+            throw SqlError(with.span("WINDOW_SIZE"), "a window must be longer than 0.");
+        }
+        window.size = *size;
+        window.kind = type == "HOPPING" ? plan::WindowKind::Hopping : plan::WindowKind::Sliding;
+        if (type == "TUMBLING") {
+            window.kind = plan::WindowKind::Tumbling;
+            window.advance = *size;
+        }
+    } else if (with.has("WINDOW_TYPE") && type != "SESSION") {
         throw SqlError(with.span("WINDOW_TYPE"),
-                       "WINDOW_TYPE takes 'TUMBLING', 'HOPPING' or 'SESSION'.");
+                       "WINDOW_TYPE takes 'TUMBLING', 'HOPPING', 'SLIDING' or 'SESSION'.");
+    } else if (with.has("WINDOW_SIZE")) {
+        throw SqlError(
+            with.span("WINDOW_SIZE"),
+            "WINDOW_SIZE is only for a WINDOW_TYPE of 'TUMBLING', 'HOPPING' or 'SLIDING'.");
+    } else if (!type.empty()) {
+        window.kind = plan::WindowKind::Session;
     }
-    if (size) {
-        throw SqlError(with.span("WINDOW_SIZE"),
-                       "WINDOW_SIZE is only for a WINDOW_TYPE of 'TUMBLING' or 'HOPPING'.");
+    if (const auto zone = with.text("WINDOW_TIME_ZONE")) {
+        window.time_zone = checked_time_zone(*zone, window.kind, with.span("WINDOW_TIME_ZONE"));
     }
-    return {.kind = type.empty() ? plan::WindowKind::None : plan::WindowKind::Session};
+    return key_window(window);
 }
 
 Source define_source(const ast::CreateSource& create, const WithClause& with,
@@ -84,6 +81,7 @@ Source define_source(const ast::CreateSource& create, const WithClause& with,
         throw SqlError(with.span("WINDOW_TYPE"), "a windowed stream needs a KEY column.");
     }
     set_timestamp(source, with);
+    set_source_time(source, with);
     return source;
 }
 
@@ -123,7 +121,7 @@ Command plan_statement(const ast::CreateSource& create, const ast::Statement& wh
         return std::move(*skipped);
     }
     std::vector<std::string> allowed = common_properties();
-    allowed.insert(allowed.end(), {"WINDOW_TYPE", "WINDOW_SIZE"});
+    allowed.insert(allowed.end(), {"WINDOW_TYPE", "WINDOW_SIZE", "WINDOW_TIME_ZONE"});
     const WithClause with(create.properties, allowed, name.span);
 
     Source source = define_source(create, with, context);

@@ -12,7 +12,9 @@ void check_unused(const Source& source, const PersistentQuery* own, const Catalo
     std::vector<std::string> steps;
     for (const auto& [id, query] : catalog.queries()) {
         const bool reads = std::ranges::find(query->sources, source.name) != query->sources.end();
-        if (query.get() == own || (!reads && query->sink != source.name)) {
+        const bool writes =
+            query->sink == source.name || std::ranges::count(query->late_sinks, source.name) != 0;
+        if (query.get() == own || (!reads && !writes)) {
             continue;
         }
         if (query->kind == PersistentQuery::Kind::Insert) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "planner/query/window.h"
+#include "planner/statement/late_streams.h"
 #include "planner/statement/replacement.h"
 #include "planner/statement/sink.h"
 #include "planner/statement/source_schemas.h"
@@ -152,13 +153,13 @@ Command plan_statement(const ast::InsertSelect& insert, const ast::Statement& wh
         check_replacement(*old, root, span);
     }
     Command command{.id = command_id("stream", target.name, "create"), .catalog = context.catalog};
-    start_query(command,
-                {.id = id,
-                 .kind = PersistentQuery::Kind::Insert,
-                 .statement = whole.text,
-                 .sources = sources_of(insert.query),
-                 .sink = target.name},
-                std::move(root));
+    PersistentQuery query{.id = id,
+                          .kind = PersistentQuery::Kind::Insert,
+                          .statement = whole.text,
+                          .sources = sources_of(insert.query),
+                          .sink = target.name};
+    define_late_streams(root, query, command, span, context);
+    start_query(command, std::move(query), std::move(root));
     return command;
 }
 

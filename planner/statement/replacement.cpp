@@ -94,7 +94,8 @@ public:
         remnants_[concat("the aggregation", is_outermost ? "" : " '" + aggregate.store + "'")] = {
             concat(join(lineage(step_), ", "), " in ", describe(aggregate.window),
                    grouping.shape.is_table ? filters_below(grouping) : "",
-                   aggregate.emit_final ? " EMIT FINAL" : "")};
+                   aggregate.emit_final ? " EMIT FINAL" : "",
+                   aggregate.emit_on_watermark ? " EMIT ON WATERMARK" : "")};
     }
 
     void operator()(const plan::Distinct& distinct) const {

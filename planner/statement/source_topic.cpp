@@ -122,10 +122,11 @@ void check_topic_name(const std::string& name, Span span) {
 }
 
 std::vector<std::string> common_properties() {
-    std::vector<std::string> names = {"KAFKA_TOPIC",  "PARTITIONS",      "REPLICAS",
-                                      "RETENTION_MS", "CLEANUP_POLICY",  "FORMAT",
-                                      "KEY_FORMAT",   "VALUE_FORMAT",    "WRAP_SINGLE_VALUE",
-                                      "TIMESTAMP",    "TIMESTAMP_FORMAT"};
+    std::vector<std::string> names = {"KAFKA_TOPIC",  "PARTITIONS",       "REPLICAS",
+                                      "RETENTION_MS", "CLEANUP_POLICY",   "FORMAT",
+                                      "KEY_FORMAT",   "VALUE_FORMAT",     "WRAP_SINGLE_VALUE",
+                                      "TIMESTAMP",    "TIMESTAMP_FORMAT", "WATERMARK_DELAY",
+                                      "IDLE_TIMEOUT"};
     names.emplace_back(avro_value_name);
     for (const std::string_view option : format_options) {
         names.push_back(concat("KEY_", option));
