@@ -30,7 +30,8 @@ Names call_names(const plan::OverCalls& over, const Names& row) {
         } else if (call.kind == plan::OverCall::Kind::Aggregate && arguments.empty()) {
             arguments.emplace_back("*");
         }
-        names.push_back(concat(call.call.name, '(', join(arguments, ", "), ')'));
+        names.push_back(concat(call.call.name, '(', join(arguments, ", "), ')',
+                               call.filter ? " WHERE " + trace(*call.filter, row) : ""));
     }
     return names;
 }

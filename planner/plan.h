@@ -373,6 +373,8 @@ struct OverCall {
     Kind kind = Kind::Aggregate;
     /// A Call. The arguments of LAG and LEAD are the value and its default.
     Expr call;
+    /// The condition of an aggregate's FILTER.
+    std::optional<Expr> filter;
     /// Of LAG and LEAD, in rows.
     int64_t offset = 0;
 
@@ -429,8 +431,6 @@ struct TopN {
 /// Holds a table back until the input has ended, and then gives each key's last row.
 struct LastRows {
     std::string store;
-    /// Constants for the only row of a table that would have none. It starts with its key.
-    std::vector<Expr> if_empty;
 };
 
 /// Gives the rows in order, as a stream, when the input has ended. A table's must be its last.

@@ -49,6 +49,9 @@ Readers readers_in(plan::OverCalls& over) {
     add_readers(readers, over.order);
     for (plan::OverCall& call : over.calls) {
         readers.push_back(&call.call);
+        if (call.filter) {
+            readers.push_back(&*call.filter);
+        }
     }
     return readers;
 }
@@ -382,8 +385,8 @@ private:
         return extend(step, needed, readers);
     }
 
-    Places visit(plan::LastRows& last, plan::Step& step, const Needed& needed) {
-        return pass(step, last.if_empty.empty() ? needed : Needed(needed.size(), true), {});
+    Places visit(plan::LastRows& /*action*/, plan::Step& step, const Needed& needed) {
+        return pass(step, needed, {});
     }
 
     Places visit(plan::Sort& sort, plan::Step& step, const Needed& needed) {
