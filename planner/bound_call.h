@@ -17,6 +17,7 @@ public:
     BoundCall(const plan::Expr& call, Arena& arena);
 
     FunctionKind kind() const { return kind_; }
+    /// Of a built-in function.
     const Signature& signature() const { return overload_->signature; }
 
     /// For an argument that turns out to be the same for every row.
@@ -28,7 +29,9 @@ public:
 
 private:
     FunctionKind kind_ = FunctionKind::Scalar;
+    /// One of these two is null.
     const Overload* overload_ = nullptr;
+    std::shared_ptr<const Routine> routine_;
     std::vector<Type> types_;
     std::vector<std::optional<Value>> constants_;
     Type result_;

@@ -9,9 +9,9 @@
 #include "functions/registry.h"
 #include "parser/expression_tree.h"
 #include "planner/bound_call.h"
-#include "planner/catalog.h"
 #include "planner/expression_builder.h"
 #include "planner/operator_binder.h"
+#include "planner/routine_binder.h"
 
 namespace weir {
 namespace {
@@ -50,11 +50,6 @@ Type item_type(const std::vector<Operand>& items, std::string_view what, Span sp
     return type;
 }
 
-/// One of the user's comes first, so that a new built-in function changes no stored statement.
-std::shared_ptr<const Routine> find_routine(const ast::Call& call, const BindContext& context) {
-    return context.catalog == nullptr ? nullptr : context.catalog->find_routine(call.name.text);
-}
-
 class Binder {
 public:
     Binder(Scope& scope, const BindContext& context) : scope_(scope), context_(context) {}
@@ -72,9 +67,16 @@ public:
         if (call.distinct && call.name.text != "COUNT") {
             throw SqlError(call.name.span, "only COUNT takes DISTINCT.");
         }
-        const FunctionInfo& function =
-            find_function(call.distinct ? "COUNT_DISTINCT" : call.name.text, call.name.span);
         std::vector<plan::Expr> arguments;
+        if (auto routine = find_routine(call, context_)) {
+            arguments.reserve(call.arguments.size());
+            for (const ast::ExprPtr& argument : call.arguments) {
+                arguments.push_back(bind(*argument));
+            }
+            return call_routine(std::move(routine), call, std::move(arguments), span);
+        }
+        const FunctionInfo& function = find_function(
+            call.distinct ? "COUNT_DISTINCT" : call.name.text, call.name.span, context_.catalog);
         std::vector<Argument> forms;
         for (const ast::ExprPtr& argument : call.arguments) {
             arguments.push_back(bind_argument(*argument, function));
@@ -302,11 +304,12 @@ private:
     }
 
     plan::Expr bind(const ast::Call& call, Span span) {
-        const FunctionInfo& function = find_function(call.name.text, call.name.span);
+        const auto routine = find_routine(call, context_);
         const auto refuse = [&](std::string_view reason) {
-            throw SqlError(call.name.span, concat(function.name, reason));
+            throw SqlError(call.name.span, concat(call.name.text, reason));
         };
-        switch (function.kind) {
+        switch (routine ? kind_of(*routine)
+                        : find_function(call.name.text, call.name.span, context_.catalog).kind) {
             case FunctionKind::Aggregate:
                 refuse(
                     " is an aggregate function. It can stand only in SELECT and HAVING, in a "
@@ -409,8 +412,7 @@ plan::Expr bind_call(const ast::Expr& call, Scope& scope, const BindContext& con
 FunctionKind function_kind(const ast::Expr& expr, const BindContext& context) {
     const auto* call = expr.as<ast::Call>();
     if (const auto routine = call ? find_routine(*call, context) : nullptr) {
-        return routine->kind == Routine::Kind::Aggregate ? FunctionKind::Aggregate
-                                                         : FunctionKind::Scalar;
+        return kind_of(*routine);
     }
     const FunctionInfo* function = call ? builtin_functions().find(call->name.text) : nullptr;
     return function == nullptr || function->kind == FunctionKind::Operator ? FunctionKind::Scalar

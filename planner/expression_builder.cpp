@@ -10,6 +10,7 @@
 #include "functions/operators/operators.h"
 #include "functions/registry.h"
 #include "planner/bound_call.h"
+#include "planner/catalog.h"
 
 namespace weir {
 namespace {
@@ -90,13 +91,18 @@ plan::Expr make_cast(plan::Expr expr, const Type& type, Span span) {
     return make_operator(op::cast, type, list_of(std::move(expr)));
 }
 
-const FunctionInfo& find_function(std::string_view name, Span span) {
+const FunctionInfo& find_function(std::string_view name, Span span, const Catalog* catalog) {
     if (const FunctionInfo* function = builtin_functions().find(name)) {
         return *function;
     }
     std::vector<std::string> names;
     for (const FunctionInfo* function : builtin_functions().all()) {
         names.push_back(function->name);
+    }
+    if (catalog != nullptr) {
+        for (const auto& [known, routine] : catalog->routines()) {
+            names.push_back(known);
+        }
     }
     throw SqlError(span, concat("there is no function ", name, ".", did_you_mean(name, names)));
 }

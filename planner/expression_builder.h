@@ -25,7 +25,9 @@ plan::Expr make_operator(std::string_view name, Type type, std::vector<plan::Exp
 /// A decimal constant of the narrowest type that holds it.
 plan::Expr make_decimal(Value number);
 
-const FunctionInfo& find_function(std::string_view name, Span span);
+/// A built-in one. The catalog's routines only serve to correct a misspelt name.
+const FunctionInfo& find_function(std::string_view name, Span span,
+                                  const Catalog* catalog = nullptr);
 
 /// Chooses the overload and converts the arguments. `forms` describes each of them. `bind_lambda`
 /// fills in the lambdas among `arguments`.

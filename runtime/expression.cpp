@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "functions/builtins.h"
+#include "functions/lua/sandbox.h"
 #include "functions/operators/operators.h"
 #include "functions/registry.h"
 #include "planner/bound_call.h"
@@ -102,6 +103,9 @@ public:
         try {
             const Value result = term_.evaluate(row, arena);
             return result.is_null() ? Value() : result;
+        } catch (const lua::ScriptError&) {
+            // INSERT VALUES would take the NULL, and the user would never hear of the mistake.
+            throw;
         } catch (const DataError& error) {
             shared_.absorbed_error = error.what();
             return {};
@@ -150,7 +154,7 @@ private:
 
 bool is_function_call(const plan::Expr& expr) {
     return expr.kind == Kind::Call &&
-           builtin_functions().find(expr.name)->kind != FunctionKind::Operator;
+           (expr.routine || builtin_functions().find(expr.name)->kind != FunctionKind::Operator);
 }
 
 bool absorbs_failure(const plan::Expr& call, const plan::Expr& argument) {

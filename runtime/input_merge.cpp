@@ -80,6 +80,7 @@ bool InputMerge::pump(Arena& arena) {
 }
 
 bool InputMerge::pump_in_order(Arena& arena) {
+    size_t pushed = 0;
     for (bool moved = false;; moved = true) {
         Rank first = last_rank;
         Rank second = last_rank;
@@ -103,7 +104,8 @@ bool InputMerge::pump_in_order(Arena& arena) {
         const bool empties = end == ready.end();
         source.entry->push(source.input->take(end - ready.begin()), arena);
         arena.reset();
-        if (empties) {
+        pushed += static_cast<size_t>(end - ready.begin());
+        if (empties || pushed >= most_pushed_) {
             return true;
         }
     }

@@ -74,8 +74,8 @@ private:
         }
         view->snapshot->keep_to_memory();
         for (size_t i = 0; i < partitions.size(); ++i) {
-            table_->scan.read(*view->snapshot, partitions[i], *view->checkpoints[i], no_bounds_,
-                              key_);
+            table_->scan.read(*view->snapshot, view->now, partitions[i], *view->checkpoints[i],
+                              no_bounds_, key_);
             if (table_->scan.has_found()) {
                 return Outcome::Found;
             }

@@ -25,7 +25,7 @@ std::optional<TableView> view_table(Board& board, const QueryRun& run,
     if (!board.assignment || !board.assignment->fence->is_current()) {
         return std::nullopt;
     }
-    TableView view;
+    TableView view{.now = board.query_clock().now()};
     view.checkpoints.reserve(partitions.size());
     for (const Partition partition : partitions) {
         const TaskStatus& status = run.tasks.at(table_task(run.query, partition));
@@ -65,7 +65,8 @@ MissingKeys read_table(const Query& query, const TableView& view, const TableReq
     TableScan scan(query, request.columns, visit);
     const std::vector<Partition>& partitions = request.partitions;
     const auto read_partition = [&](size_t i, std::optional<BytesView> key) {
-        return scan.read(*view.snapshot, partitions[i], *view.checkpoints[i], request.bounds, key);
+        return scan.read(*view.snapshot, view.now, partitions[i], *view.checkpoints[i],
+                         request.bounds, key);
     };
 
     std::vector<Bytes> missing;

@@ -27,6 +27,8 @@ struct TableView {
     /// One for each of the request's partitions.
     std::vector<std::shared_ptr<const Checkpoint>> checkpoints;
     std::unique_ptr<StateSnapshot> snapshot;
+    /// On the clock of TTLs.
+    int64_t now = 0;
 };
 
 /// Of the query's table.

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "runtime/expiring_store.h"
 #include "runtime/table_rows.h"
 
 namespace weir {
 
 TableReader::TableReader(const plan::Step& step, TaskContext& context, Arena& arena, Visitor visit)
-    : shape_(step.shape), arena_(arena), visit_(std::move(visit)) {
+    : shape_(step.shape),
+      has_deadlines_(step.state_ttl.has_value()),
+      arena_(arena),
+      visit_(std::move(visit)) {
     if (const auto* aggregate = std::get_if<plan::Aggregate>(&step.action)) {
         store_ = aggregate->store;
         layout_.emplace(step, context);
@@ -16,9 +20,10 @@ TableReader::TableReader(const plan::Step& step, TaskContext& context, Arena& ar
     }
 }
 
-bool TableReader::read(StateSnapshot& snapshot, const std::string& local_store, BytesView note,
-                       const KeyBounds& bounds, std::optional<BytesView> key) {
+bool TableReader::read(StateSnapshot& snapshot, int64_t now, const std::string& local_store,
+                       BytesView note, const KeyBounds& bounds, std::optional<BytesView> key) {
     snapshot_ = &snapshot;
+    now_ = now;
     bounds_ = &bounds;
     goes_on_ = true;
     if (layout_ && layout_->is_windowed()) {
@@ -36,13 +41,17 @@ bool TableReader::emit(BytesView key, BytesView value) {
 }
 
 void TableReader::read_rows(const std::string& local_store, std::optional<BytesView> key) {
-    const auto visit = [&](BytesView found, BytesView value) { return emit(found, value); };
+    const auto visit = [&](BytesView found, BytesView stored) {
+        const std::optional<BytesView> value =
+            has_deadlines_ ? ExpiringStore::unwrap(stored, now_) : stored;
+        return !value || emit(found, *value);
+    };
     if (!key) {
         snapshot_->scan(local_store, bounds_->lowest, bounds_->past_highest, visit);
     } else if (shape_.window != plan::WindowKind::None) {
         snapshot_->scan(local_store, *key, prefix_end(*key), visit);
     } else if (const auto value = snapshot_->get(local_store, *key)) {
-        emit(*key, *value);
+        visit(*key, *value);
     }
 }
 

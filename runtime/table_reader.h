@@ -33,8 +33,8 @@ public:
     const std::string& store() const { return store_; }
 
     /// Reads one partition's store, given its task's note: one key, or with none all within the
-    /// bounds. False if the visitor stopped it.
-    bool read(StateSnapshot& snapshot, const std::string& local_store, BytesView note,
+    /// bounds. What has expired by `now` is left out. False if the visitor stopped it.
+    bool read(StateSnapshot& snapshot, int64_t now, const std::string& local_store, BytesView note,
               const KeyBounds& bounds, std::optional<BytesView> key);
 
 private:
@@ -47,11 +47,13 @@ private:
     const plan::Shape& shape_;
     std::string store_;
     std::optional<AggregateLayout> layout_;
+    bool has_deadlines_ = false;
     Arena& arena_;
     Visitor visit_;
     // Of the read in hand.
     StateSnapshot* snapshot_ = nullptr;
     const KeyBounds* bounds_ = nullptr;
+    int64_t now_ = 0;
     bool goes_on_ = true;
 };
 

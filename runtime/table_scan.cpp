@@ -13,8 +13,9 @@ TableScan::TableScan(const Query& query, std::span<const plan::Origin> columns, 
       reader_(steps_.add_steps(*query.stages().back().top, context_), context_, arena_,
               [this](const Change& change) { return take(change); }) {}
 
-bool TableScan::read(StateSnapshot& snapshot, Partition partition, const Checkpoint& committed,
-                     const KeyBounds& bounds, std::optional<BytesView> key) {
+bool TableScan::read(StateSnapshot& snapshot, int64_t now, Partition partition,
+                     const Checkpoint& committed, const KeyBounds& bounds,
+                     std::optional<BytesView> key) {
     // The last read may have thrown.
     stored_.clear();
     arena_.reset();
@@ -22,7 +23,7 @@ bool TableScan::read(StateSnapshot& snapshot, Partition partition, const Checkpo
     has_found_ = false;
     goes_on_ = true;
     const auto note = committed.notes.find(reader_.store());
-    return reader_.read(snapshot, query_.local_store(reader_.store(), partition),
+    return reader_.read(snapshot, now, query_.local_store(reader_.store(), partition),
                         note == committed.notes.end() ? BytesView() : note->second, bounds, key) &&
            pass_on();
 }

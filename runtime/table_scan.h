@@ -23,8 +23,8 @@ public:
     TableScan(const Query& query, std::span<const plan::Origin> columns, RowsVisitor visit);
 
     /// Reads one key, or with none all within the bounds. False if the visitor ended the read.
-    bool read(StateSnapshot& snapshot, Partition partition, const Checkpoint& committed,
-              const KeyBounds& bounds, std::optional<BytesView> key);
+    bool read(StateSnapshot& snapshot, int64_t now, Partition partition,
+              const Checkpoint& committed, const KeyBounds& bounds, std::optional<BytesView> key);
 
     /// Whether the last read met a stored row, which HAVING may still have held back.
     bool has_found() const { return has_found_; }

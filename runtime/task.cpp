@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "planner/plan_routines.h"
 #include "runtime/board.h"
 #include "runtime/settings.h"
 
@@ -74,8 +75,12 @@ void Task::wire(const Stage& stage, Operator& output, size_t cache_bytes) {
     }
     // No commit can come within a push, so one must not make more dirty state than a commit takes.
     constexpr int64_t windows_in_a_push = 16'384;
-    inputs_.limit_push(
-        std::max<int64_t>(windows_in_a_push / windows_per_row(*stage.top, stage), 1));
+    const int64_t most =
+        std::max<int64_t>(windows_in_a_push / windows_per_row(*stage.top, stage), 1);
+    inputs_.limit_push(most);
+    if (uses_routines(*stage.top)) {
+        push_limit_.emplace(most);
+    }
     pipeline_.emplace(stage, std::move(wiring));
     for (InputMerge::Source& source : inputs_.sources()) {
         source.entry = &pipeline_->entry(*source.step);
@@ -83,14 +88,30 @@ void Task::wire(const Stage& stage, Operator& output, size_t cache_bytes) {
     }
 }
 
+bool Task::take_input(Arena& arena) {
+    const int pumps_in_a_turn = push_limit_ ? 16 : 4;
+    const auto start = push_limit_ ? SteadyClock::now() : SteadyClock::time_point();
+    int pumps = 0;
+    for (auto last = start;
+         pumps < pumps_in_a_turn && !has_work_ && last - start < PushLimit::slice; ++pumps) {
+        if (push_limit_) {
+            inputs_.limit_push(push_limit_->changes());
+        }
+        if (!pump(arena)) {
+            break;
+        }
+        is_dirty_ = true;
+        if (push_limit_) {
+            const auto before = std::exchange(last, SteadyClock::now());
+            push_limit_->note_push(last - before);
+        }
+    }
+    return pumps > 0;
+}
+
 bool Task::step(Arena& arena) {
     const bool had_work = has_work_;
-    bool moved = false;
-    constexpr int chunks_in_a_turn = 4;
-    for (int chunk = 0; chunk < chunks_in_a_turn && !has_work_ && pump(arena); ++chunk) {
-        moved = true;
-        is_dirty_ = true;
-    }
+    const bool moved = take_input(arena);
     for (const InputMerge::Source& source : inputs_.sources()) {
         if (Watermark* watermark = source.input->watermark(); watermark != nullptr) {
             is_dirty_ = watermark->refresh() || is_dirty_;

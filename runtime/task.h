@@ -5,6 +5,7 @@
 #include "runtime/input_merge.h"
 #include "runtime/pipeline.h"
 #include "runtime/processing_log.h"
+#include "runtime/push_limit.h"
 #include "runtime/query_counters.h"
 
 namespace weir {
@@ -58,6 +59,11 @@ protected:
     bool is_halted_ = false;
 
 private:
+    /// The pumping of one turn.
+    bool take_input(Arena& arena);
+
+    /// For a task that runs the user's code.
+    std::optional<PushLimit> push_limit_;
     const QuerySpec& spec_;
     ProcessingLog& processing_log_;
     const Settings& settings_;

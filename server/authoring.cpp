@@ -1,6 +1,8 @@
 #include "server/authoring.h"
 
 #include "core/log.h"
+#include "functions/builtins.h"
+#include "functions/registry.h"
 #include "planner/late_topics.h"
 #include "server/peer_routes.h"
 #include "server/random.h"
@@ -40,10 +42,22 @@ void check_policy(const Node& node, const Command& command) {
     }
 }
 
+/// A replay does not ask this, since a later release may have built the name in.
+void refuse_builtin_name(const ast::Statement& statement, const Catalog& catalog) {
+    const auto* create = statement.as<ast::CreateRoutine>();
+    if (create != nullptr && create->kind != ast::RoutineKind::Processor &&
+        !catalog.find_routine(create->name.text) &&
+        builtin_functions().find(create->name.text) != nullptr) {
+        throw SqlError(create->name.span,
+                       concat(create->name.text, " is a built-in function. Choose another name."));
+    }
+}
+
 /// Plans under the settings as the record holds them, so that a replay cannot differ.
 Draft draft_command(const Node& node, const Deployment& deployment,
                     const PreparedStatement& prepared, const TopicLookup& find_topic,
                     LiveSchemas& schemas) {
+    refuse_builtin_name(prepared.statement, deployment.catalog);
     Draft draft{.record = {.base = deployment.last_command,
                            .token = random_id(),
                            .statement = prepared.statement.text,
@@ -95,15 +109,25 @@ void prepare_query(Node& node, const Deployment& deployment, const Draft& draft,
     node.engine->prepare({query.id, query.incarnation, root, draft.settings, query.start});
 }
 
-void delete_topic(Broker& broker, const std::string& topic) {
-    const std::string outcome =
-        concat("the stream or table is dropped, but its topic ", topic, " could not be deleted: ");
-    try {
-        broker.delete_topic(topic);
-    } catch (const Unavailable& error) {
-        throw Unavailable(outcome + error.what());
-    } catch (const Error& error) {
-        throw Error(outcome + error.what());
+/// One that cannot be deleted does not keep the others.
+void delete_topics(Broker& broker, const std::vector<std::string>& topics) {
+    std::vector<std::string> failures;
+    bool is_unavailable = false;
+    for (const std::string& topic : topics) {
+        try {
+            broker.delete_topic(topic);
+        } catch (const Error& error) {
+            is_unavailable = dynamic_cast<const Unavailable*>(&error) != nullptr;
+            failures.push_back(
+                concat("its topic ", topic, " could not be deleted: ", error.what()));
+        }
+    }
+    const std::string outcome = "the stream or table is dropped, but " + join(failures, "; ");
+    if (is_unavailable) {
+        throw Unavailable(outcome);
+    }
+    if (!failures.empty()) {
+        throw Error(outcome);
     }
 }
 
@@ -124,6 +148,7 @@ std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before
     if (!command.changes_anything) {
         // As in ksqlDB, a CREATE with nothing to do is a warning, and a DROP still a success.
         const bool drops = prepared.statement.as<ast::DropSource>() != nullptr ||
+                           prepared.statement.as<ast::DropRoutine>() != nullptr ||
                            prepared.statement.as<ast::DropType>() != nullptr;
         entity.result = rest::Notice{command.message};
         if (drops) {
@@ -145,6 +170,9 @@ std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before
     }
     const Deployment proposed =
         advance(before, prepared.statement, command, draft.record, draft.settings);
+    for (const auto& revised : command.revised) {
+        node.engine->prepare(*proposed.queries.at(revised->id).spec);
+    }
     const std::optional<int64_t> offset = node.commands.append(draft.record);
     if (!offset) {
         if (command.start && !command.replaces) {
@@ -160,9 +188,7 @@ std::optional<rest::Entity> attempt_command(Node& node, const Deployment& before
     // So that a client may turn to any server next, and none writes to what is removed below.
     ask_all(node, catch_up_route);
     entity.warnings = clean_up_ended(*node.engine, before, proposed);
-    for (const std::string& topic : command.delete_topics) {
-        delete_topic(node.broker, topic);
-    }
+    delete_topics(node.broker, command.delete_topics);
     for (const std::string& subject : command.delete_subjects) {
         try {
             if (node.registry) {

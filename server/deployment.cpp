@@ -34,6 +34,8 @@ bool is_command(const ast::Statement& statement) {
            statement.as<ast::AlterSource>() != nullptr ||
            statement.as<ast::DropSource>() != nullptr ||
            statement.as<ast::CreateType>() != nullptr || statement.as<ast::DropType>() != nullptr ||
+           statement.as<ast::CreateRoutine>() != nullptr ||
+           statement.as<ast::DropRoutine>() != nullptr ||
            statement.as<ast::ControlQuery>() != nullptr;
 }
 
@@ -79,6 +81,12 @@ Deployment advance(Deployment deployment, const ast::Statement& statement, const
             QuerySpec{command.start->id, record.query->incarnation, command.start->root, settings,
                       record.query->start});
         query.overrides = record.overrides;
+    }
+    for (const auto& revised : command.revised) {
+        std::shared_ptr<const QuerySpec>& spec = deployment.queries.at(revised->id).spec;
+        QuerySpec next = *spec;
+        next.root = revised->root;
+        spec = std::make_shared<const QuerySpec>(std::move(next));
     }
     if (const ast::ControlQuery* control = as_pause_or_resume(statement)) {
         set_paused(deployment, *control);

@@ -62,6 +62,12 @@ const ast::Name* source_name(const ast::Statement& statement) {
     return derived != nullptr ? &derived->name : nullptr;
 }
 
+/// The same, or the routine.
+const ast::Name* created_name(const ast::Statement& statement) {
+    const auto* routine = statement.as<ast::CreateRoutine>();
+    return routine != nullptr ? &routine->name : source_name(statement);
+}
+
 /// A statement's tokens, without the OR REPLACE and IF NOT EXISTS of a CREATE.
 std::vector<Token> plain_tokens(std::string_view sql) {
     std::vector<Token> tokens;
@@ -97,7 +103,7 @@ PreparedStatement as_replacement(PreparedStatement prepared) {
     ast::Statement& statement = prepared.statement;
     const Token kind = plain_tokens(statement.text).at(1);
     statement.text = concat("CREATE OR REPLACE ", kind.text, ' ',
-                            statement.text.substr(source_name(statement)->span.offset));
+                            statement.text.substr(created_name(statement)->span.offset));
     const auto replace = [](auto* create) {
         if (create != nullptr) {
             create->or_replace = true;
@@ -106,6 +112,7 @@ PreparedStatement as_replacement(PreparedStatement prepared) {
     };
     replace(std::get_if<ast::CreateSource>(&statement.node));
     replace(std::get_if<ast::CreateAsSelect>(&statement.node));
+    replace(std::get_if<ast::CreateRoutine>(&statement.node));
     return prepared;
 }
 
@@ -113,8 +120,11 @@ PreparedStatement as_replacement(PreparedStatement prepared) {
 Deployment plan_afresh(Node& node, const QueriesFile& file) {
     Rehearsal rehearsal(node, {});
     for (const PreparedStatement& prepared : file.statements) {
-        const ast::Name* name = source_name(prepared.statement);
-        if (name != nullptr && rehearsal.deployment().catalog.find_source(name->text) != nullptr) {
+        const ast::Name* name = created_name(prepared.statement);
+        const Catalog& catalog = rehearsal.deployment().catalog;
+        const bool is_routine = prepared.statement.as<ast::CreateRoutine>() != nullptr;
+        if (name != nullptr && (is_routine ? catalog.routines().contains(name->text)
+                                           : catalog.sources().contains(name->text))) {
             refuse(file, prepared, name->span,
                    concat(name->text, " is defined twice. Keep the definition that should run."));
         }
@@ -146,8 +156,16 @@ public:
                 if (catalog().find_type(type->name.text) == nullptr) {
                     add({prepared, &prepared, "create type " + type->name.text});
                 }
+            } else if (const auto* routine = prepared.statement.as<ast::CreateRoutine>()) {
+                define_routine(prepared, *wanted_.catalog.find_routine(routine->name.text));
             } else {
                 define_insert(prepared);
+            }
+        }
+        // Last, since a query that is replaced uses them until then.
+        for (const auto& [name, routine] : found_.catalog.routines()) {
+            if (!wanted_.catalog.find_routine(name)) {
+                remove_routine(*routine);
             }
         }
         // Nobody could resume them later.
@@ -266,6 +284,28 @@ private:
         }
     }
 
+    void remove_routine(const Routine& routine) {
+        remove(concat("DROP ", to_upper(routine.kind_name()), ' ', ast::name_to_sql(routine.name),
+                      ';'),
+               concat(routine.kind_name(), ' ', routine.name));
+    }
+
+    void define_routine(const PreparedStatement& prepared, const Routine& next) {
+        const std::string what = concat(next.kind_name(), ' ', next.name);
+        const auto old = found_.catalog.find_routine(next.name);
+        if (old && old->kind != next.kind) {
+            remove_routine(*old);
+        }
+        if (!old || old->kind != next.kind) {
+            add({prepared, &prepared, "create " + what});
+        } else if (!says_the_same(old->statement, next.statement) ||
+                   old->parameters != next.parameters || old->result != next.result ||
+                   !std::ranges::equal(old->state, next.state, {}, &StateVariable::type,
+                                       &StateVariable::type)) {
+            add({as_replacement(prepared), &prepared, "replace " + what});
+        }
+    }
+
     /// What SET has changed for the query that defines a source.
     static CommandRecord::Values overrides_of(const Deployment& deployment,
                                               const std::string& name) {
@@ -333,7 +373,7 @@ std::optional<QueriesFile> read_queries_file(const Settings& settings) {
     }
     for (PreparedStatement& prepared : request.statements) {
         const ast::Statement& statement = prepared.statement;
-        if (source_name(statement) != nullptr || statement.as<ast::InsertSelect>() != nullptr ||
+        if (created_name(statement) != nullptr || statement.as<ast::InsertSelect>() != nullptr ||
             statement.as<ast::CreateType>() != nullptr) {
             file.statements.push_back(std::move(prepared));
         } else if (prepared.warning) {
@@ -342,6 +382,7 @@ std::optional<QueriesFile> read_queries_file(const Settings& settings) {
                    statement.as<ast::DefineVariable>() == nullptr) {
             refuse(file, prepared, statement.span,
                    "a headless server's file holds only CREATE STREAM, CREATE TABLE, CREATE TYPE, "
+                   "CREATE FUNCTION, CREATE AGGREGATE, CREATE PROCESSOR, "
                    "INSERT INTO ... SELECT, SET, UNSET, DEFINE and UNDEFINE.");
         }
     }

@@ -1,7 +1,11 @@
 #include "server/insert_values.h"
 
+#include <algorithm>
+#include <set>
+
 #include "core/text.h"
 #include "formats/format.h"
+#include "planner/deletion.h"
 #include "runtime/expression.h"
 
 namespace weir {
@@ -63,6 +67,31 @@ InsertedRecord make_record(const ast::InsertValues& statement, const PlanContext
                                                      " needs a primary key that is not NULL."));
     }
     return record;
+}
+
+std::vector<InsertedRecord> make_tombstones(const ast::DeleteRows& statement,
+                                            const PlanContext& context) {
+    const Deletion deletion = plan_deletion(statement, context);
+    std::vector<InsertedRecord> records;
+    std::set<Bytes> seen;
+    try {
+        Arena arena;
+        RecordEncoder encoder(deletion.topic);
+        for (const std::vector<plan::Expr>& columns : deletion.keys) {
+            const std::vector<Value> values = evaluate(columns, context.settings, arena);
+            const std::optional<BytesView> key = encoder.key(values);
+            if (!key || std::ranges::any_of(values, &Value::is_null)) {
+                throw DataError("no key is equal to NULL.");
+            }
+            if (seen.emplace(*key).second) {
+                records.push_back({.topic = deletion.topic.name, .key = Bytes(*key)});
+            }
+        }
+    } catch (const DataError& error) {
+        throw SqlError(statement.where->span, concat("nothing is deleted from ",
+                                                     statement.target.text, ": ", error.what()));
+    }
+    return records;
 }
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "formats/format.h"
 #include "planner/planner.h"
@@ -35,5 +36,9 @@ struct InsertedRecord {
 
 /// Plans, evaluates and encodes. Throws Error.
 InsertedRecord make_record(const ast::InsertValues& statement, const PlanContext& context);
+
+/// The same for DELETE FROM: a tombstone for each key, of which there is at least one.
+std::vector<InsertedRecord> make_tombstones(const ast::DeleteRows& statement,
+                                            const PlanContext& context);
 
 }  // namespace weir

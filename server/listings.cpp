@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "functions/builtins.h"
 #include "functions/registry.h"
+#include "planner/routine_binder.h"
 #include "server/descriptions.h"
 #include "server/hidden_topics.h"
 #include "server/settings.h"
@@ -96,12 +97,28 @@ rest::FunctionKind rest_kind(FunctionKind kind) {
     return kind == FunctionKind::Table ? rest::FunctionKind::Table : rest::FunctionKind::Scalar;
 }
 
-rest::FunctionList list_functions() {
+rest::FunctionList list_functions(const Catalog& catalog) {
     rest::FunctionList list;
     for (const FunctionInfo* function : builtin_functions().all()) {
         list.functions.push_back({function->name, rest_kind(function->kind), function->category});
     }
+    for (const auto& [name, routine] : catalog.routines()) {
+        if (routine->kind != Routine::Kind::Processor) {
+            list.functions.push_back({name, rest_kind(kind_of(*routine)), "LUA"});
+        }
+    }
+    std::ranges::sort(list.functions, {}, &rest::FunctionList::Function::name);
     return list;
+}
+
+rest::FunctionDescription describe_routine(const Routine& routine) {
+    rest::FunctionDescription::Variation variation{
+        .return_type = routine.result.to_string(),
+        .description = concat("The user's own ", routine.kind_name(), ", in Lua.")};
+    for (const Field& parameter : routine.parameters) {
+        variation.arguments.push_back({parameter.name, parameter.type.to_string()});
+    }
+    return {routine.name, rest_kind(kind_of(routine)), routine.statement, {variation}};
 }
 
 rest::TypeList list_types(const Catalog& catalog) {
@@ -128,7 +145,7 @@ EntityResult show(Node& node, const Deployment& deployment, const ast::Show& sta
         case What::Queries:
             return list_queries(node, deployment, statement.extended);
         case What::Functions:
-            return list_functions();
+            return list_functions(deployment.catalog);
         case What::Properties:
             return list_properties(session);
         case What::Types:
@@ -140,12 +157,16 @@ EntityResult show(Node& node, const Deployment& deployment, const ast::Show& sta
     }
 }
 
-rest::FunctionDescription describe_function(const ast::Name& name) {
+rest::FunctionDescription describe_function(const Catalog& catalog, const ast::Name& name) {
+    if (const auto routine = catalog.find_routine(name.text);
+        routine && routine->kind != Routine::Kind::Processor) {
+        return describe_routine(*routine);
+    }
     const FunctionInfo* function = builtin_functions().find(name.text);
     if (function == nullptr || function->kind == FunctionKind::Operator) {
         std::vector<std::string> names;
-        for (const FunctionInfo* other : builtin_functions().all()) {
-            names.push_back(other->name);
+        for (const auto& other : list_functions(catalog).functions) {
+            names.push_back(other.name);
         }
         throw SqlError(name.span, concat("there is no function ", name.text, ".",
                                          did_you_mean(name.text, names)));

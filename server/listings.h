@@ -13,6 +13,6 @@ EntityResult show(Node& node, const Deployment& deployment, const ast::Show& sta
                   const Session& session);
 
 /// Throws SqlError, with the nearest name, if there is no such function.
-rest::FunctionDescription describe_function(const ast::Name& name);
+rest::FunctionDescription describe_function(const Catalog& catalog, const ast::Name& name);
 
 }  // namespace weir

@@ -8,6 +8,7 @@
 #include "core/arena.h"
 #include "core/utf8.h"
 #include "parser/lexer.h"
+#include "planner/plan_routines.h"
 #include "runtime/key_lookup.h"
 #include "server/descriptions.h"
 
@@ -158,6 +159,10 @@ void PreparedLookups::learn(const rest::SqlRequest& request, const ast::Query& s
         return;
     }
     std::optional<Picking> picking = picked_columns(*plan.root);
+    // Reading a row may run its query's expressions, and the user's code may keep a thread long.
+    if (picking && uses_routines(*deployment->catalog.find_query(picking->query_id)->root)) {
+        return;
+    }
     std::vector<KeyPart> key =
         key_parts(resolve_source(deployment->catalog, select.from.name), names);
     std::optional<Form> form = form_of(request);

@@ -70,11 +70,13 @@ void rehearse(Node& node, Rehearsal& rehearsal, const PreparedStatement& prepare
         check_connector_statement(node.settings, statement);
     } else if (const auto* insert = statement.as<ast::InsertValues>()) {
         node.refuse_internal(make_record(*insert, context).topic);
+    } else if (const auto* deletion = statement.as<ast::DeleteRows>()) {
+        node.refuse_internal(make_tombstones(*deletion, context).front().topic);
     } else if (const auto* explained = statement.as<ast::Explain>()) {
         explain_query(node, rehearsal.deployment(), *explained, context);
     } else if (const auto* describe = statement.as<ast::Describe>()) {
         if (describe->what == ast::Describe::What::Function) {
-            describe_function(describe->name);
+            describe_function(catalog, describe->name);
         } else {
             resolve_source(catalog, describe->name);
         }
@@ -117,7 +119,12 @@ private:
             [&](const std::string& name) { return node_.broker.find_topic(name); }, trial.lookup()};
         if (const auto* insert = statement.as<ast::InsertValues>()) {
             LiveSchemas schemas(node_.registry.get());
-            write(make_record(*insert, {context.catalog, context.settings, {}, schemas.lookup()}));
+            write(
+                {make_record(*insert, {context.catalog, context.settings, {}, schemas.lookup()})});
+        } else if (const auto* deletion = statement.as<ast::DeleteRows>()) {
+            LiveSchemas schemas(node_.registry.get());
+            write(make_tombstones(*deletion,
+                                  {context.catalog, context.settings, {}, schemas.lookup()}));
         } else if (const auto* listing = statement.as<ast::Show>()) {
             return show(node_, *deployment, *listing, *prepared.session);
         } else if (const auto* described = statement.as<ast::Describe>()) {
@@ -136,7 +143,7 @@ private:
 
     EntityResult describe(const Deployment& deployment, const ast::Describe& statement) {
         if (statement.what == ast::Describe::What::Function) {
-            return describe_function(statement.name);
+            return describe_function(deployment.catalog, statement.name);
         }
         const Source& source = resolve_source(deployment.catalog, statement.name);
         const Detail detail = statement.extended ? Detail::Extended : Detail::Full;
@@ -145,17 +152,23 @@ private:
                                    statement.extended};
     }
 
-    void write(const InsertedRecord& inserted) {
-        node_.refuse_internal(inserted.topic);
-        if (!targets_.contains(inserted.topic)) {
+    /// There is at least one, and all are for one topic.
+    void write(const std::vector<InsertedRecord>& inserted) {
+        const std::string& topic = inserted.front().topic;
+        node_.refuse_internal(topic);
+        if (!targets_.contains(topic)) {
             try {
-                targets_.emplace(inserted.topic, node_.writer.target(inserted.topic));
+                targets_.emplace(topic, node_.writer.target(topic));
             } catch (const StatementError& missing) {
                 throw Error(missing.what());  // A 404 would say that the route is missing.
             }
         }
-        const rest::TopicRecord record{inserted.key, inserted.value, inserted.timestamp};
-        node_.writer.write(targets_.at(inserted.topic), {&record, 1});
+        std::vector<rest::TopicRecord> records;
+        records.reserve(inserted.size());
+        for (const InsertedRecord& record : inserted) {
+            records.push_back({record.key, record.value, record.timestamp});
+        }
+        node_.writer.write(targets_.at(topic), records);
     }
 
     Node& node_;

@@ -101,7 +101,8 @@ void TestServer::execute(const ast::Statement& statement) {
         }
         settle();
     }
-    if (statement.as<ast::InsertValues>() != nullptr) {
+    if (statement.as<ast::InsertValues>() != nullptr ||
+        statement.as<ast::DeleteRows>() != nullptr) {
         count_input();
     }
 }

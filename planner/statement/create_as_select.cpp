@@ -6,6 +6,7 @@
 #include "planner/settings.h"
 #include "planner/source_time.h"
 #include "planner/statement/late_streams.h"
+#include "planner/statement/query_options.h"
 #include "planner/statement/replacement.h"
 #include "planner/statement/sink.h"
 #include "planner/statement/source_definition.h"
@@ -88,7 +89,8 @@ Command plan_statement(const ast::CreateAsSelect& create, const ast::Statement& 
         return std::move(*skipped);
     }
     const WithClause with(create.properties, with_query_properties(common_properties()), name.span);
-    SinkRows rows = plan_sink_rows(create.query, context, create.kind == ast::SourceKind::Table);
+    SinkRows rows = plan_sink_rows(create.query, with_state_ttl(context, with),
+                                   create.kind == ast::SourceKind::Table);
     const Source& from = resolve_source(catalog, {sources_of(create.query).front()});
     Source sink = define_sink(create, rows, from, with, context.settings);
     sink.statement = whole.text;
@@ -116,11 +118,13 @@ Command plan_statement(const ast::CreateAsSelect& create, const ast::Statement& 
 
     plan::Step root = write_rows(std::move(rows), sink, true, context.settings);
     set_error_policy(root, with);
+    set_state_ttl(root, with);
     if (const PersistentQuery* old = catalog.query_of(sink.name)) {
         check_replacement(*old, root, name.span);
         query.id = old->id;
     }
     define_late_streams(root, query, command, name.span, context);
+    command.start_at = start_time(with);
     start_query(command, std::move(query), std::move(root));
     return command;
 }

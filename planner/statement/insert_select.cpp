@@ -4,6 +4,7 @@
 
 #include "planner/query/window.h"
 #include "planner/statement/late_streams.h"
+#include "planner/statement/query_options.h"
 #include "planner/statement/replacement.h"
 #include "planner/statement/sink.h"
 #include "planner/statement/source_schemas.h"
@@ -118,7 +119,7 @@ Command plan_statement(const ast::InsertSelect& insert, const ast::Statement& wh
     const WithClause with(insert.properties, with_query_properties({"QUERY_ID"}), span);
     const std::string id = query_id(with, context.catalog);
 
-    SinkRows rows = plan_sink_rows(insert.query, context);
+    SinkRows rows = plan_sink_rows(insert.query, with_state_ttl(context, with));
     if (rows.relation.is_table()) {
         throw SqlError(span,
                        concat("this SELECT gives a table, and ", target.name, " is a stream."));
@@ -144,6 +145,7 @@ Command plan_statement(const ast::InsertSelect& insert, const ast::Statement& wh
 
     plan::Step root = write_rows(std::move(rows), target, false, context.settings);
     set_error_policy(root, with);
+    set_state_ttl(root, with);
     if (const PersistentQuery* old = context.catalog.find_query(id)) {
         if (old->sink != target.name) {
             throw SqlError(
@@ -153,6 +155,7 @@ Command plan_statement(const ast::InsertSelect& insert, const ast::Statement& wh
         check_replacement(*old, root, span);
     }
     Command command{.id = command_id("stream", target.name, "create"), .catalog = context.catalog};
+    command.start_at = start_time(with);
     PersistentQuery query{.id = id,
                           .kind = PersistentQuery::Kind::Insert,
                           .statement = whole.text,

@@ -234,6 +234,13 @@ void check_replacement(const Source& old, const Source& next, Span span) {
 }
 
 void check_replacement(const PersistentQuery& old, const plan::Step& next, Span span) {
+    if (old.root->state_ttl.has_value() != next.state_ttl.has_value()) {
+        refuse(old.sink,
+               concat("its keys are stored ", next.state_ttl ? "without" : "with",
+                      " deadlines, so a STATE_TTL can only be changed, not ",
+                      next.state_ttl ? "added" : "removed"),
+               span);
+    }
     Remnants before;
     Remnants after;
     collect(*old.root, before);

@@ -163,7 +163,7 @@ plan::Step write_rows(SinkRows rows, const Source& sink, bool stamps, const Sett
 }
 
 std::vector<std::string> with_query_properties(std::vector<std::string> names) {
-    names.insert(names.end(), {"ON_ERROR", "DEAD_LETTER_TOPIC"});
+    names.insert(names.end(), {"ON_ERROR", "DEAD_LETTER_TOPIC", "STATE_TTL", "START_AT"});
     return names;
 }
 

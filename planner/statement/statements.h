@@ -25,6 +25,10 @@ Command plan_statement(const ast::CreateType& create, const ast::Statement& whol
                        const PlanContext& context);
 Command plan_statement(const ast::DropType& drop, const ast::Statement& whole,
                        const PlanContext& context);
+Command plan_statement(const ast::CreateRoutine& create, const ast::Statement& whole,
+                       const PlanContext& context);
+Command plan_statement(const ast::DropRoutine& drop, const ast::Statement& whole,
+                       const PlanContext& context);
 Command plan_statement(const ast::ControlQuery& control, const ast::Statement& whole,
                        const PlanContext& context);
 

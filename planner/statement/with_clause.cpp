@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/text.h"
+#include "parser/parser.h"
 
 namespace weir::planning {
 
@@ -43,6 +44,16 @@ std::optional<std::string> WithClause::text(std::string_view name) const {
                        concat(name, " takes a string between single quotes."));
     }
     return property->value.text;
+}
+
+std::optional<int64_t> WithClause::duration(std::string_view name) const {
+    const std::optional<std::string> given = text(name);
+    try {
+        return given ? std::optional(parse_duration(*given)) : std::nullopt;
+    } catch (const SqlError& error) {
+        throw SqlError(span(name),
+                       concat(name, " takes a duration such as '10 SECONDS': ", error.what()));
+    }
 }
 
 std::optional<int64_t> WithClause::number(std::string_view name, int64_t lowest,

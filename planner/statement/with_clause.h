@@ -22,6 +22,8 @@ public:
     Span span(std::string_view name) const;
 
     std::optional<std::string> text(std::string_view name) const;
+    /// In milliseconds, from a string such as '7 DAYS'.
+    std::optional<int64_t> duration(std::string_view name) const;
     /// These two also take their value in quotes.
     std::optional<int64_t> number(std::string_view name, int64_t lowest, int64_t highest) const;
     std::optional<bool> flag(std::string_view name) const;

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "planner/planner.h"
+#include "planner/statement/with_clause.h"
+
+// STATE_TTL and START_AT, in the WITH clause of a persistent query.
+namespace weir::planning {
+
+/// The context in which the statement's SELECT is planned.
+PlanContext with_state_ttl(const PlanContext& context, const WithClause& with);
+
+/// Gives the TTL to every step of a finished plan. Refuses a plan in which it would do nothing, or
+/// would make results wrong.
+void set_state_ttl(plan::Step& root, const WithClause& with);
+
+/// As `Command::start_at` has it.
+std::optional<int64_t> start_time(const WithClause& with);
+
+}  // namespace weir::planning

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+
+namespace weir {
+
+/// How many changes a task pushes at once if it runs the user's code. Each row may take all of the
+/// sandbox's limit, and the worker's other tasks and its commit wait for the push to end.
+class PushLimit {
+public:
+    /// For all the pushes of a turn.
+    static constexpr std::chrono::milliseconds slice{10};
+
+    explicit PushLimit(size_t most) : most_(std::min<size_t>(most, 64)) {}
+
+    size_t changes() const { return changes_; }
+
+    void note_push(std::chrono::steady_clock::duration time) {
+        changes_ = time > slice ? 1 : std::min(2 * changes_, most_);
+    }
+
+private:
+    size_t most_;
+    size_t changes_ = 1;
+};
+
+}  // namespace weir
