@@ -67,6 +67,10 @@ public:
         if (call.distinct && call.name.text != "COUNT") {
             throw SqlError(call.name.span, "only COUNT takes DISTINCT.");
         }
+        if (call.filter && function_kind({call, span}, context_) != FunctionKind::Aggregate) {
+            throw SqlError(call.filter->span, concat("FILTER is only for aggregate functions, and ",
+                                                     call.name.text, " is none."));
+        }
         std::vector<plan::Expr> arguments;
         if (auto routine = find_routine(call, context_)) {
             arguments.reserve(call.arguments.size());

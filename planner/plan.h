@@ -153,7 +153,10 @@ struct ToStream {
 /// All the changes of its inputs, whose rows have the same types. They may have fewer partitions
 /// than it. Streams have one type of key too. Tables get a STRING key that tells the input and its
 /// key.
-struct Union {};
+struct Union {
+    /// The times of its inputs are kept under this name.
+    std::string store = "union";
+};
 
 /// Reads a GroupBy, and its row is that step's key. It gives a key when the first row has it, and
 /// deletes it when the last is taken back.

@@ -16,7 +16,8 @@ public:
         : Aggregation(step, task, next, options),
           young_(make_half(step)),
           old_(make_half(step)),
-          corrected_(corrects_ ? make_half(step) : nullptr) {}
+          corrected_(corrects_ ? make_half(step) : nullptr),
+          row_count_(std::get<plan::Aggregate>(step.action).row_count) {}
 
     void push(Changes changes, Arena& arena) override {
         const bool is_windowed = layout_.is_windowed();
@@ -121,6 +122,10 @@ private:
         change.timestamp = group.timestamp;
         change.headers = headers;
         change.row = layout_.row(change, group.states(), arena);
+        if (row_count_ && !layout_.is_windowed() && change.row != nullptr &&
+            change.row[layout_.shape().key.size() + *row_count_].as_int() <= 0) {
+            store_.erase(group.key);
+        }
         if (group.previous != nullptr) {
             change.previous = Value::structure({group.previous, layout_.row_width()})
                                   .copy_to(arena)
@@ -152,6 +157,7 @@ private:
     std::unique_ptr<GroupTable> young_;
     std::unique_ptr<GroupTable> old_;
     std::unique_ptr<GroupTable> corrected_;
+    std::optional<size_t> row_count_;
     Arena draining_;
 };
 

@@ -24,7 +24,7 @@ void invert(Bytes& bytes) {
 ///     group, call, rank    how many rows have it
 ///
 /// A rank is the last argument, inverted for the highest, and then the other arguments. A windowed
-/// group starts with its segment, and ends with its start.
+/// group starts with the segment of its end, and ends with its bounds.
 class Extremes final : public Operator {
 public:
     Extremes(const plan::Step& step, TaskContext& task, Operator& next, const Watermark* watermark)
@@ -77,11 +77,12 @@ private:
     void start_key(const Change& change, size_t call) {
         prefix_.clear();
         if (is_windowed_) {
-            Segments::start_key(prefix_, segments_.of(change.window_start));
+            Segments::start_key(prefix_, segments_.of(change.window_end));
         }
         put_key(prefix_, {change.key, input_.key.size()});
         if (is_windowed_) {
             put_ordered(prefix_, change.window_start);
+            put_ordered(prefix_, change.window_end);
         }
         put_varint(prefix_, call);
     }

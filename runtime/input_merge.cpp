@@ -27,6 +27,23 @@ Rank next_rank(InputMerge::Source& source, size_t index) {
     return awaited ? Rank{*awaited, is_stream, index} : last_rank;
 }
 
+int64_t lowest_watermark(std::span<const InputMerge::Source> sources) {
+    int64_t lowest = end_of_time;
+    for (const InputMerge::Source& source : sources) {
+        const Watermark* watermark = source.input->watermark();
+        if (watermark != nullptr && !source.step->shape.is_table) {
+            lowest = std::min(lowest, watermark->value());
+        }
+    }
+    return lowest;
+}
+
+bool contains(const plan::Step& tree, const plan::Step& step) {
+    return &tree == &step || std::ranges::any_of(tree.inputs, [&](const plan::Step& input) {
+        return contains(input, step);
+    });
+}
+
 }  // namespace
 
 Input& InputMerge::add(const plan::Step& step, std::unique_ptr<Input> input, size_t lane) {
@@ -150,14 +167,35 @@ bool InputMerge::is_finished() const {
 }
 
 int64_t InputMerge::upstream_watermark() const {
-    int64_t lowest = end_of_time;
-    for (const Source& source : sources_) {
-        const Watermark* watermark = source.input->watermark();
-        if (watermark != nullptr && !source.step->shape.is_table) {
-            lowest = std::min(lowest, watermark->value());
-        }
+    return lowest_watermark(sources_);
+}
+
+class InputMerge::Part final : public InputProgress {
+public:
+    Part(const InputMerge& whole, std::span<const Source> sources)
+        : whole_(whole), sources_(sources) {}
+
+    size_t lanes() const override {
+        return std::ranges::max_element(sources_, {}, &Source::lane)->lane + 1;
     }
-    return lowest;
+    bool is_at_end(size_t lane) const override { return whole_.is_at_end(lane); }
+    bool is_finished() const override { return whole_.is_finished(); }
+    int64_t upstream_watermark() const override { return lowest_watermark(sources_); }
+    std::unique_ptr<InputProgress> below(const plan::Step& step) const override {
+        return whole_.below(step);
+    }
+
+private:
+    const InputMerge& whole_;
+    std::span<const Source> sources_;
+};
+
+std::unique_ptr<InputProgress> InputMerge::below(const plan::Step& step) const {
+    // They were added in the order of the plan's leaves, so they stand together.
+    const auto is_below = [&](const Source& source) { return contains(step, *source.step); };
+    const auto first = std::ranges::find_if(sources_, is_below);
+    const std::span part(first, std::find_if_not(first, sources_.end(), is_below));
+    return part.empty() ? nullptr : std::make_unique<Part>(*this, part);
 }
 
 }  // namespace weir

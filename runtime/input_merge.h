@@ -52,8 +52,11 @@ public:
     bool is_at_end(size_t lane) const override;
     bool is_finished() const override;
     int64_t upstream_watermark() const override;
+    std::unique_ptr<InputProgress> below(const plan::Step& step) const override;
 
 private:
+    class Part;
+
     bool pump_in_order(Arena& arena);
 
     size_t lanes_;

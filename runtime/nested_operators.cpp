@@ -4,7 +4,9 @@
 #include <string_view>
 #include <utility>
 
+#include "core/memory_budget.h"
 #include "core/value_codec.h"
+#include "state/bytes_map.h"
 
 namespace weir {
 namespace {
@@ -188,7 +190,49 @@ private:
     Bytes value_;
 };
 
+class RecentKeys final : public Operator {
+public:
+    RecentKeys(const plan::Shape& shape, Operator& next) : width_(shape.key.size()), next_(next) {}
+
+    void push(Changes changes, Arena& arena) override {
+        size_t kept = 0;
+        for (const Change& change : changes) {
+            key_.clear();
+            put_key(key_, {change.key, width_});
+            if (!keys_.contains(key_)) {
+                keys_.emplace(memory_.copy(key_), true);
+                changes[kept++] = change;
+            }
+        }
+        next_.push(changes.first(kept), arena);
+        constexpr size_t most_bytes = size_t{1} << 20U;
+        const size_t bytes = memory_.used() + (keys_.size() * 2 * sizeof(BytesView));
+        claim_.set(bytes);
+        if (bytes > most_bytes || claim_.is_too_large()) {
+            flush(arena);
+        }
+    }
+
+    void flush(Arena& /*arena*/) override {
+        keys_ = {};
+        memory_.reset();
+        claim_.set(0);
+    }
+
+private:
+    size_t width_;
+    Operator& next_;
+    BytesMap<bool> keys_;
+    Arena memory_;
+    MemoryClaim claim_{MemoryUse::Caches};
+    Bytes key_;
+};
+
 }  // namespace
+
+std::unique_ptr<Operator> make_recent_keys(const plan::Shape& shape, Operator& next) {
+    return std::make_unique<RecentKeys>(shape, next);
+}
 
 std::unique_ptr<Operator> make_one_row(Operator& next) {
     return std::make_unique<FirstChange>(Value::integer(1), false, next);

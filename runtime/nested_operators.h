@@ -14,6 +14,9 @@ std::unique_ptr<Operator> make_one_row(Operator& next);
 std::unique_ptr<Operator> make_to_stream(const plan::Step& step, Operator& next);
 std::unique_ptr<Operator> make_distinct(const plan::Step& step, TaskContext& task, Operator& next);
 
+/// Before a stream's Repartition to a Distinct: leaves out the keys that it has just sent.
+std::unique_ptr<Operator> make_recent_keys(const plan::Shape& shape, Operator& next);
+
 /// For one input of a Union of tables. Those of streams need no operator.
 std::unique_ptr<Operator> make_union_input(const plan::Step& step, size_t input, Operator& next);
 

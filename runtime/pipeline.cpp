@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "planner/source_time.h"
 #include "runtime/aggregation.h"
 #include "runtime/joins.h"
@@ -43,6 +44,10 @@ Pipeline::Pipeline(const Stage& stage, Wiring wiring) : stage_(stage), wiring_(s
     Operator* next = &wiring_.output;
     const auto* group_by = std::get_if<plan::GroupBy>(&stage.top->action);
     const bool keeps_time = group_by != nullptr && group_by->window.kind != plan::WindowKind::None;
+    if (stage.reader != nullptr && !stage.top->shape.is_table &&
+        std::holds_alternative<plan::Distinct>(stage.reader->action)) {
+        next = &own(make_recent_keys(stage.top->shape, *next));
+    }
     if (stage.reader != nullptr && !keeps_time) {
         next = &keep_time(stage.name, *stage.top, *next);
     }
@@ -175,11 +180,29 @@ void Pipeline::build_aggregate(const plan::Step& step, Operator& next, bool need
 }
 
 void Pipeline::build_union(const plan::Step& step, Operator& next, bool needs_previous) {
+    TimeKeeper* const downstream = keeper_;
+    const InputProgress* const all = inputs_;
     // Operators work in the reverse order of their building, and the first input comes first.
-    for (size_t i = step.inputs.size(); i > 0; --i) {
-        Operator& entry = step.shape.is_table ? own(make_union_input(step, i - 1, next)) : next;
-        build(step.inputs[i - 1], entry, needs_previous);
+    for (size_t i = step.inputs.size(); i-- > 0;) {
+        const plan::Step& input = step.inputs[i];
+        const InputProgress* part = branch_inputs_.emplace_back(all->below(input)).get();
+        inputs_ = part != nullptr ? part : all;
+        Operator* entry = &next;
+        if (step.shape.is_table) {
+            entry = &own(make_union_input(step, i, next));
+        } else if (downstream != nullptr && part != nullptr) {
+            // One input must not make the rows of another late.
+            auto keeper = std::make_unique<TimeKeeper>(
+                concat(std::get<plan::Union>(step.action).store, '/', i), wiring_.task, *part, next,
+                TimeRules{.source = source_time(input), .feeds_repartition = true});
+            downstream->wait_for(keeper->watermark());
+            keeper_ = keeper.get();
+            entry = &own(std::move(keeper));
+        }
+        build(input, *entry, needs_previous);
+        keeper_ = downstream;
     }
+    inputs_ = all;
 }
 
 void Pipeline::build_join(const plan::Step& step, std::unique_ptr<Join> join) {
@@ -197,7 +220,7 @@ Operator& Pipeline::keep_time(const std::string& name, const plan::Step& input, 
                           .trust = trust,
                           .takes_windows = input.shape.window != plan::WindowKind::None,
                           .feeds_repartition = stage_.reader != nullptr && is_last};
-    auto keeper = std::make_unique<TimeKeeper>(name, wiring_.task, wiring_.inputs, next, rules);
+    auto keeper = std::make_unique<TimeKeeper>(name, wiring_.task, *inputs_, next, rules);
     keeper_ = keeper.get();
     return own(std::move(keeper));
 }

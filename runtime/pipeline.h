@@ -50,6 +50,9 @@ private:
 
     const Stage& stage_;
     Wiring wiring_;
+    /// Those of the step that is being built: all the task's, or those of a union's input.
+    const InputProgress* inputs_ = &wiring_.inputs;
+    std::vector<std::unique_ptr<InputProgress>> branch_inputs_;
     /// Downstream first, as they are built.
     std::vector<std::unique_ptr<Operator>> operators_;
     std::map<const plan::Step*, Operator*> entries_;

@@ -45,14 +45,25 @@ int64_t* TimeKeeper::follow() {
     return rules_.takes_windows ? &followed_.emplace_front(no_time) : nullptr;
 }
 
+int64_t TimeKeeper::upstream_of(size_t lane) const {
+    int64_t lowest = branches_.empty() ? inputs_.upstream_watermark() : end_of_time;
+    for (const Watermark* branch : branches_) {
+        if (lane < branch->lanes().size() && !branch->lanes()[lane].idle) {
+            lowest = std::min(lowest, branch->lanes()[lane].time);
+        }
+    }
+    return lowest;
+}
+
 void TimeKeeper::push(Changes changes, Arena& arena) {
-    const int64_t upstream = inputs_.upstream_watermark();
+    int64_t upstream = upstream_of(0);
     const bool goes_by_rows = followed_.empty();
     for (Change& change : changes) {
         if (goes_by_rows) {
             Lane& lane = lanes_[change.lane];
             lane.latest = std::max(lane.latest, change.timestamp);
             lane.had_rows = true;
+            upstream = branches_.empty() ? upstream : upstream_of(change.lane);
             watermark_.observe(change.lane, std::min({time_of(lane), change.watermark, upstream}));
         }
         change.lane_time = watermark_.lanes()[change.lane].time;
@@ -100,7 +111,7 @@ LaneMark TimeKeeper::mark_of(size_t index, int64_t now) {
     if (const int64_t manual = task_.manual_watermark(); manual != no_time) {
         lane.latest = std::max(lane.latest, add_time(manual, rules_.source.delay));
     }
-    LaneMark mark{.time = std::min(time_of(lane), inputs_.upstream_watermark()),
+    LaneMark mark{.time = std::min(time_of(lane), upstream_of(index)),
                   .at_end = inputs_.is_at_end(index)};
     mark.idle = inputs_.is_finished() ||
                 (mark.at_end && now - std::max(lane.active_at, opened_at_) >= idle_timeout_);

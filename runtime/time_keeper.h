@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <forward_list>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ public:
     virtual bool is_finished() const = 0;
     /// The lowest watermark of the task's repartitioned streams, or the end of time.
     virtual int64_t upstream_watermark() const = 0;
+    /// The same for only the inputs below a step. Null if the task has none of them.
+    virtual std::unique_ptr<InputProgress> below(const plan::Step& step) const = 0;
 };
 
 struct TimeRules {
@@ -46,6 +49,8 @@ public:
     /// there the time that its results have reached, which then counts in place of theirs. Null if
     /// the results have lost their windows on the way.
     int64_t* follow();
+    /// For each input of a union upstream. A lane's time is then the lowest of those not idle.
+    void wait_for(const Watermark& branch) { branches_.push_back(&branch); }
 
     void push(Changes changes, Arena& arena) override;
     bool work(Arena& arena) override;
@@ -68,6 +73,8 @@ private:
         return add_time(std::min(lane.latest, lane.trusted), -rules_.source.delay);
     }
 
+    int64_t upstream_of(size_t lane) const;
+
     /// True if a lane's mark has changed.
     bool review_lanes();
     LaneMark mark_of(size_t index, int64_t now);
@@ -82,6 +89,7 @@ private:
     Watermark watermark_;
     std::vector<Lane> lanes_;
     std::forward_list<int64_t> followed_;
+    std::vector<const Watermark*> branches_;
     int64_t idle_timeout_;
     int64_t opened_at_;
     int64_t sampled_at_;

@@ -9,12 +9,20 @@
 namespace weir {
 namespace {
 
-/// A table's partitions bring no rows to a window, so they make no lanes, unless it is windowed.
+bool reads_changes(const plan::Step& step) {
+    return (std::holds_alternative<plan::ToStream>(step.action) &&
+            step.inputs.front().shape.is_table) ||
+           std::ranges::any_of(step.inputs, reads_changes);
+}
+
+/// A table's partitions bring no rows to a window, so they make no lanes, unless it is windowed or
+/// read as a stream.
 size_t count_lanes(const Stage& stage) {
     int32_t lanes = 1;
     for (const plan::Step* input : stage.inputs) {
-        const bool has_time =
-            !input->shape.is_table || input->shape.window != plan::WindowKind::None;
+        const bool has_time = !input->shape.is_table ||
+                              input->shape.window != plan::WindowKind::None ||
+                              reads_changes(*stage.top);
         lanes = std::max(lanes, has_time ? partitions_of(*input) : 1);
     }
     return lanes;

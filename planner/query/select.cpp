@@ -116,7 +116,7 @@ std::optional<plan::Origin> origin_of(const ast::Expr& expr, const std::string& 
 /// them happens to be emptied.
 void mark_eager(plan::Step& step, bool is_watched) {
     if (auto* aggregate = std::get_if<plan::Aggregate>(&step.action)) {
-        aggregate->is_eager = is_watched && !aggregate->emit_final;
+        aggregate->is_eager = is_watched && !aggregate->emit_final && !aggregate->emit_on_watermark;
         is_watched = aggregate->is_eager;
     }
     const auto* changes = std::get_if<plan::ToStream>(&step.action);
