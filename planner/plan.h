@@ -351,6 +351,8 @@ struct ForeignKeyResolve {
 /// window's start and end. The key does not carry the window.
 struct AssignWindows {
     Window window;
+    /// Names the notes that keep its time.
+    std::string store = "row-windows";
 };
 
 struct SortKey {
