@@ -431,6 +431,8 @@ struct TopN {
     Window window;
     /// The input gives each window once, and so does this step.
     bool emit_final = false;
+    /// As an Aggregate's.
+    bool is_eager = false;
 };
 
 /// Holds a table back until the input has ended, and then gives each key's last row.
