@@ -143,7 +143,7 @@ inline const Setting pull_wait(
     {.name = "weir.pull.wait.ms",
      .fallback = "10000",
      .help = "How long a pull query waits for a part of its table that is restoring or changing "
-             "servers, before it says so.",
+             "servers, or for the Schema Registry, before it says so.",
      .scope = SettingScope::Query,
      .maximum = 600'000});
 

@@ -135,6 +135,9 @@ bool TransientTask::advance(Arena& arena) {
     }
     const bool was_finished = is_finished_;
     const bool worked = !delivery_.is_at_limit() && step(arena);
+    if (run_->mode != TransientMode::Follow) {
+        check_wait(worked);
+    }
     if (SteadyClock::now() >= flush_due() || inputs_.is_finished()) {
         flush_operators(arena);
         output_->flush(arena);
@@ -153,6 +156,16 @@ bool TransientTask::advance(Arena& arena) {
         run_->finish(QueryEnd::Complete, "");
     }
     return worked || inputs_.is_finished();
+}
+
+void TransientTask::check_wait(bool has_moved) {
+    const std::string cause = has_moved ? "" : counters().wait_cause();
+    const std::chrono::milliseconds patience(settings().number(setting::pull_wait));
+    if (cause.empty()) {
+        moved_at_ = SteadyClock::now();
+    } else if (SteadyClock::now() - moved_at_ >= patience) {
+        throw Unavailable(concat("the query gave up ", cause));
+    }
 }
 
 SteadyClock::time_point TransientTask::flush_due() const {

@@ -80,12 +80,17 @@ private:
     TransientTask(std::shared_ptr<TransientRun>& run, Stage stage, Board& board, Feeds& feeds,
                   std::function<void()> wake);
 
+    /// Throws Unavailable if a query that should end has waited too long, since its client has no
+    /// other way to learn why.
+    void check_wait(bool has_moved);
+
     Stage stage_;
     std::function<void()> wake_;
     Delivery delivery_;
     std::unique_ptr<Operator> final_rows_;
     Operator* output_ = nullptr;
     SteadyClock::time_point flushed_at_ = SteadyClock::now();
+    SteadyClock::time_point moved_at_ = SteadyClock::now();
     bool is_blocked_ = false;
     SteadyClock::time_point blocked_at_;
     /// The input is finished, and the caches were flushed after it.

@@ -214,6 +214,10 @@ const std::string* first_value(std::span<const std::string> header) {
     return found == header.end() ? nullptr : &*found;
 }
 
+bool is_evident_header(std::span<const SampleRecord> records) {
+    return heads_typed_column(records) || has_usual_names(records.front());
+}
+
 size_t settle_header(std::span<const SampleRecord> records, size_t place) {
     if (records[place].fields.empty()) {
         return place;

@@ -21,6 +21,10 @@ struct SampleRecord {
 /// The first field that is a number or a date, or null. Years may head columns, beside a name.
 const std::string* first_value(std::span<const std::string> header);
 
+/// Whether anything but its place shows the first record to be a header: its names, or what it
+/// stands above.
+bool is_evident_header(std::span<const SampleRecord> records);
+
 /// The header's place in `records`, given the place that their widths suggest. Throws Error if
 /// two lines may each be it.
 size_t settle_header(std::span<const SampleRecord> records, size_t place);

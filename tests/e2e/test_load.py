@@ -230,6 +230,12 @@ def test_a_header_is_not_taken_for_a_title(shop, data):
     assert len(shop.rows(name)) == 2
 
 
+def test_a_header_that_no_sign_supports_gets_a_note(shop):
+    guess = "line 1 is taken as the header"
+    assert guess in load(shop.weir, shop.source(), "Orchard,North\nTown,Fruit\nUlm,apple")[1]
+    assert guess not in load(shop.weir, shop.source(), "Town,Rain\nUlm,2\nBonn,3")[1]
+
+
 @pytest.mark.parametrize(
     ("data", "rival", "flags", "rows"),
     [

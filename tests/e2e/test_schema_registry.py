@@ -135,6 +135,8 @@ def test_a_query_waits_for_the_registry_and_skips_nothing(weir, registry):
     weir.restart()
     assert [f["name"] for f in describe(weir, "orders")] == ["ID", "ITEM"]
     wait_for(lambda: query_named(weir, "COPIED")["queryErrors"], "the wait after a restart")
+    with pytest.raises((Rejected, ServerFault), match=r"gave up waiting for schema \d+: .*404"):
+        weir.rows("SELECT * FROM orders;", {"weir.pull.wait.ms": 0})
     registry.outage = None
     wait_for(lambda: len(weir.read(weir.topic("COPIED"))) >= 3, "the rows")
     weir.sync()
