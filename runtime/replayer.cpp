@@ -67,8 +67,9 @@ Replayer::~Replayer() {
 
 void Replayer::review() {
     const std::scoped_lock lock(board_.mutex);
-    const size_t wanted =
-        std::min(restoring_tasks().size(), std::clamp<size_t>(board_.workers, 2, 4));
+    // More than a small machine has cores, since each also waits for the broker and the disk.
+    constexpr size_t most_restorers = 4;
+    const size_t wanted = std::min(restoring_tasks().size(), most_restorers);
     while (restorers_.size() < wanted) {
         restorers_.emplace_back([this](const std::stop_token& stop) { restore_tasks(stop); });
     }

@@ -10,7 +10,9 @@
 
 namespace weir {
 
-/// Sorts more entries than fit in memory, in runs that it spills to one file. Throws StorageError.
+/// Sorts more entries than fit in memory, in runs that it spills to one file. It only
+/// merges stretches of rising keys, which is quick for a changelog: each commit's keys are sorted.
+/// Throws StorageError.
 class ExternalSort {
 public:
     using Visitor = std::function<void(BytesView key, std::optional<BytesView> value)>;
@@ -27,21 +29,18 @@ public:
     void merge(const Visitor& visit);
 
 private:
-    /// Most comparisons are decided by the key's first bytes, without a look at the buffer.
-    struct Entry {
-        uint64_t high = 0;
-        uint64_t low = 0;
-        size_t offset = 0;
-    };
-
     /// Gives the buffer's entries in order, as they are encoded, and empties it.
-    void drain(const std::function<void(BytesView encoded)>& take);
+    template <typename Take>
+    void drain(Take take);
     void spill();
 
     std::filesystem::path file_;
     size_t memory_bytes_;
     Bytes buffer_;
-    std::vector<Entry> entries_;
+    size_t used_ = 0;
+    /// Where each stretch of rising keys starts in the buffer, and where the last entry does.
+    std::vector<size_t> stretches_;
+    size_t last_entry_ = 0;
     std::vector<uint64_t> run_ends_;
 };
 

@@ -1,10 +1,12 @@
 #include "state/rocks_bulk_load.h"
 
+#include <algorithm>
 #include <atomic>
 #include <filesystem>
 
 #include <rocksdb/db.h>
 #include <rocksdb/sst_file_writer.h>
+#include <rocksdb/table.h>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -78,13 +80,22 @@ private:
         return !cursor.valid();
     }
 
+    /// A hash index in each block takes a tenth of a restore, and saves a lookup little.
+    rocksdb::Options file_options() const {
+        rocksdb::Options options = database_->GetOptions();
+        auto table = *options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
+        table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinarySearch;
+        options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+        return options;
+    }
+
     std::vector<std::string> write_files() {
         constexpr uint64_t file_bytes = uint64_t{64} << 20U;
         const bool needs_tombstones = !is_store_empty();
-        const rocksdb::Options options = database_->GetOptions();
+        const rocksdb::Options options = file_options();
         std::vector<std::string> files;
         std::optional<rocksdb::SstFileWriter> writer;
-        Bytes stored = prefix_;
+        Bytes buffer = prefix_;
         sort_.merge([&](BytesView key, std::optional<BytesView> value) {
             if (!value && !needs_tombstones) {
                 return;
@@ -93,8 +104,12 @@ private:
                 writer.emplace(rocksdb::EnvOptions(), options, nullptr, false);
                 check(writer->Open(files.emplace_back(scratch_ / concat(files.size(), ".sst"))));
             }
-            stored.resize(prefix_.size());
-            stored += key;
+            const size_t size = prefix_.size() + key.size();
+            if (size > buffer.size()) {
+                buffer.resize(size);
+            }
+            std::ranges::copy(key, buffer.data() + prefix_.size());
+            const rocksdb::Slice stored(buffer.data(), size);
             check(value ? writer->Put(stored, *value) : writer->Delete(stored));
             if (writer->FileSize() >= file_bytes) {
                 check(writer->Finish());

@@ -241,7 +241,7 @@ public:
         if (!record) {
             throw StorageError(concat("the store ", name, " does not exist"));
         }
-        const size_t memory = std::min(size_t{16} << 20U, memory_share(MemoryUse::Dirty) / 4);
+        const size_t memory = std::min(size_t{128} << 20U, memory_share(MemoryUse::Dirty) / 4);
         return make_bulk_load(std::move(database), folder_, record->prefix, memory);
     }
 
