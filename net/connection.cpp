@@ -38,7 +38,7 @@ void Connection::advance() {
     if (sending_.empty() && !output_.empty()) {
         sending_ = std::exchange(output_, {});
         active_ = std::chrono::steady_clock::now();
-        write();
+        later_([self = shared_from_this()] { self->write(); });
     }
     if (phase_ == Protocol::Phase::Finished) {
         input_.clear();
@@ -81,7 +81,7 @@ void Connection::on_read(size_t size) {
     if (phase_ == Protocol::Phase::Listening && sending_.empty()) {
         active_ = std::chrono::steady_clock::now();
     }
-    advance();
+    later_([self = shared_from_this()] { self->advance(); });
 }
 
 void Connection::write() {

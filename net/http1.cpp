@@ -219,6 +219,8 @@ private:
         keep_alive_ = !exchange_->is_refused() && parser_->keep_alive() && (whole || chunked_);
 
         const std::string_view reason = http::obsolete_reason(http::int_to_status(head.status));
+        constexpr size_t usual_head = 200;
+        output.reserve(output.size() + usual_head + first.body.data.size());
         output += concat("HTTP/1.1 ", head.status, ' ', reason, "\r\n");
         if (!head.content_type.empty()) {
             output += concat("Content-Type: ", head.content_type, "\r\n");

@@ -221,6 +221,7 @@ private:
         const auto connection = std::make_shared<Connection>(
             entrance.is_encrypted ? encrypt_(std::move(socket))
                                   : std::make_unique<TcpStream>(std::move(socket)),
+            [this](std::function<void()> step) { asio::post(io_, std::move(step)); },
             [this](Connection& closed) {
                 surplus_.erase(&closed);
                 connections_.erase(closed.shared_from_this());

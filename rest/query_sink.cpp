@@ -74,7 +74,9 @@ QuerySink::QuerySink(QueryHeader header, RowFormat format, std::shared_ptr<net::
 }
 
 void QuerySink::append_header() {
+    constexpr size_t usual_lookup = 400;
     std::string& out = unsent_.data;
+    out.reserve(usual_lookup);
     out += is_array_ ? "[" : "";
     if (format_ == RowFormat::Elements) {
         out += R"({"header":{"queryId":)";

@@ -24,7 +24,9 @@ public:
             const Partition usual = table_->usual.of(key_);
             Outcome outcome = search({&usual, 1});
             if (outcome == Outcome::NoRow && table_->partitions.size() > 1) {
-                outcome = search(table_->partitions);
+                others_ = table_->partitions;
+                std::erase(others_, usual);
+                outcome = search(others_);
             }
             row = row_;
             return outcome == Outcome::Found && row_.empty() ? Outcome::NoRow : outcome;
@@ -96,6 +98,7 @@ private:
     std::vector<plan::Origin> columns_;
     KeyBounds no_bounds_;
     std::unique_ptr<Table> table_;
+    std::vector<Partition> others_;
     Bytes key_;
     Arena arena_;
     Row row_;

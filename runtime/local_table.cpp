@@ -6,6 +6,13 @@
 #include "core/value_codec.h"
 
 namespace weir {
+namespace {
+
+bool has_lease(const Board& board) {
+    return board.assignment && board.assignment->fence->is_current();
+}
+
+}  // namespace
 
 std::vector<Partition> all_partitions(const Query& query) {
     std::vector<Partition> partitions;
@@ -22,7 +29,7 @@ TaskId table_task(const Query& query, Partition partition) {
 
 std::optional<TableView> view_table(Board& board, const QueryRun& run,
                                     std::span<const Partition> partitions) {
-    if (!board.assignment || !board.assignment->fence->is_current()) {
+    if (!has_lease(board)) {
         return std::nullopt;
     }
     TableView view{.now = board.query_clock().now()};
@@ -43,7 +50,7 @@ std::string explain_unreadable(const Board& board, const QueryRun& run,
     if (!run.error.empty()) {
         return run.error;
     }
-    if (!board.assignment || !board.assignment->fence->is_current()) {
+    if (!has_lease(board)) {
         return concat("the servers are sharing out their work, or ", board.broker.name(),
                       " does not answer");
     }

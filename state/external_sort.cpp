@@ -100,7 +100,8 @@ private:
 class Cursor {
 public:
     /// `more` brings the entries after these. Of equal keys, that of the highest `turn` counts.
-    Cursor(BytesView entries, size_t turn, RunReader* more) : rest_(entries), turn_(turn), more_(more) {
+    Cursor(BytesView entries, size_t turn, RunReader* more)
+        : rest_(entries), turn_(turn), more_(more) {
         read_head();
     }
 
@@ -292,7 +293,8 @@ void ExternalSort::merge(const Visitor& visit) {
     readers.reserve(run_ends_.size());
     cursors.reserve(run_ends_.size());
     for (size_t i = 0; i < run_ends_.size(); ++i) {
-        RunReader& reader = readers.emplace_back(in, file_, i == 0 ? 0 : run_ends_[i - 1], run_ends_[i]);
+        RunReader& reader =
+            readers.emplace_back(in, file_, i == 0 ? 0 : run_ends_[i - 1], run_ends_[i]);
         cursors.emplace_back(reader.read(), i, &reader);
     }
     merge_all(std::move(cursors), take);
