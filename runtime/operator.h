@@ -16,6 +16,9 @@ namespace weir {
 
 class ExpiringStore;
 class QueryCounters;
+namespace plan {
+struct Topic;
+}
 
 /// One step of a task. Only the task's thread calls it. The arena that each call gets is reset when
 /// the call into the task's first operator returns, and with it go the changes' values.
