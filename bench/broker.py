@@ -41,6 +41,12 @@ class Broker:
             pairs = (line.split(" ") for line in file)
             return {f"{key} {as_text(bytes.fromhex(value))}" for key, value in pairs}
 
+    def histories(self, topic: str) -> set[str]:
+        """Each key, with a checksum of all its committed values in their order."""
+        with tempfile.NamedTemporaryFile("r") as file:
+            self._topics.ask("digest", topic, file.name)
+            return {line.strip() for line in file}
+
     def delete_topics_with(self, part: str) -> None:
         self._topics.ask("delete", part)
 

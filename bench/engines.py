@@ -66,8 +66,8 @@ class Weir:
             server.execute(run.query.declare.format(source=source, format=run.query.format))
 
             def work() -> None:
-                select = run.query.select
-                server.execute(f"CREATE TABLE results WITH (KAFKA_TOPIC='{run.sink}') AS {select};")
+                create = f"CREATE {run.query.result} results WITH (KAFKA_TOPIC='{run.sink}')"
+                server.execute(f"{create} AS {run.query.select};")
                 server.sync()
 
             return measure(work, server.process.pid, run.broker.pid)

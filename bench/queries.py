@@ -14,6 +14,8 @@ class Query:
     select: str
     format: str = "JSON"
     """Of the values in the source and in the sink. Only weir runs another than JSON."""
+    result: str = "TABLE"
+    """A TABLE is compared by each key's last row, and a STREAM by all its rows."""
 
 
 FLIGHTS = """
@@ -33,6 +35,24 @@ TUMBLING = Query(
       WINDOW TUMBLING (SIZE 1 HOUR, RETENTION 400 DAYS, GRACE PERIOD 399 DAYS)
       WHERE dep_delay IS NOT NULL GROUP BY origin
     """,
+)
+
+PROCESSOR = Query(
+    "processor",
+    "payments",
+    """
+    CREATE STREAM payments (account STRING KEY, id BIGINT, merchant STRING, currency STRING,
+        amount BIGINT) WITH (KAFKA_TOPIC='{source}', VALUE_FORMAT='{format}');
+    CREATE PROCESSOR running_total RETURNS (total BIGINT) STATE (total VALUE<BIGINT>)
+      LANGUAGE LUA AS $$
+      function on_row(ctx, row)
+        local total = (ctx.state.total:get() or 0) + row.amount
+        ctx.state.total:set(total)
+        ctx:emit{{total = total}}
+      end $$;
+    """,
+    "SELECT * FROM PROCESS(running_total, payments PARTITION BY account)",
+    result="STREAM",
 )
 
 QUERIES = [

@@ -14,7 +14,7 @@ from broker import FOLDER, Broker, running_broker
 from engines import Engine, KafkaStreams, Run, Weir
 from footprint import BIG_STATE_RECORDS, keep_big_state, leave_queries_idle
 from jvm import JvmExited
-from queries import QUERIES, TUMBLING, Query
+from queries import PROCESSOR, QUERIES, TUMBLING, Query
 from record_formats import RESULT_AS_JSON
 from recovery import fail_over, restore_streams, restore_weir
 from server import running_server
@@ -78,6 +78,11 @@ def startup(bench: Bench) -> Iterator[Result]:
             return Usage(cpu_seconds(pid), seconds, peak_rss_mb(pid))
 
     yield Result("startup", "weir", 0, median([once() for _ in range(bench.runs)]))
+
+
+def processor(bench: Bench) -> Iterator[Result]:
+    """A running total in Lua, and in the Processor API of Kafka Streams."""
+    yield from _take_turns([(PROCESSOR, name, one) for name, one in bench.engines.items()], bench)
 
 
 def restore(bench: Bench) -> Iterator[Result]:
@@ -168,12 +173,16 @@ def _run_once(query: Query, bench: Bench, engine: Engine) -> tuple[Usage, set[st
         run = Run(query, bench.records, bench.broker, f"run{uuid.uuid4().hex[:8]}", Path(folder))
         bench.broker.create(run.sink)
         usage = engine.run(run)
-    table = bench.broker.table(run.sink, RESULT_AS_JSON[query.format])
+    if query.result == "STREAM":
+        table = bench.broker.histories(run.sink)
+    else:
+        table = bench.broker.table(run.sink, RESULT_AS_JSON[query.format])
     bench.broker.delete_topics_with(run.id)
     return usage, table
 
 
 SOLO_WORKLOADS: dict[str, Callable[[Bench], Iterator[Result]]] = {
+    "processor": processor,
     "startup": startup,
     "restore": restore,
     "failover": failover,

@@ -85,6 +85,8 @@ public:
             {"properties", &EntityPrinter::properties},
             {"function_names", &EntityPrinter::functions},
             {"describe_function", &EntityPrinter::function},
+            {"processor_list", &EntityPrinter::processors},
+            {"processor_description", &EntityPrinter::processor},
             {"type_list", &EntityPrinter::types},
             {"variables", &EntityPrinter::variables},
             {"connector_info", &EntityPrinter::created_connector},
@@ -365,6 +367,37 @@ private:
             std::ranges::for_each(rows, [](TableRow& row) { row.pop_back(); });
         }
         console_->table(std::move(columns), rows);
+    }
+
+    static std::string names_of(const Json& items) {
+        std::vector<std::string> names;
+        for (const Json& item : items) {
+            names.push_back(item.is_string() ? item.get<std::string>() : text(item, "name"));
+        }
+        return join(names, ", ");
+    }
+
+    void processors(const Json& entity) {
+        std::vector<TableRow> rows;
+        for (const Json& each : at(entity, "processors")) {
+            rows.push_back({text(each, "name"), names_of(at(each, "returns")),
+                            names_of(at(each, "state")), names_of(at(each, "queries"))});
+        }
+        console_->table({{"Processor Name"}, {"Returns"}, {"State"}, {"Queries"}}, rows);
+    }
+
+    void processor(const Json& entity) {
+        const Json& described = at(entity, "processor");
+        facts({{"Name", text(described, "name")},
+               {"Queries", names_of(at(described, "queries"))},
+               {"Statement", text(described, "statement")}});
+        std::vector<TableRow> rows;
+        for (const Json& column : at(described, "returns")) {
+            rows.push_back({text(column, "name"), type_text(at(column, "schema"))});
+        }
+        console_->table({{"Returns"}, {"Type"}}, rows);
+        list(at(described, "state"), {{"State"}, {"Type"}, {"TTL (ms)"}},
+             {"name", "type", "ttlMs"});
     }
 
     void types(const Json& entity) {

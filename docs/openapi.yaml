@@ -614,6 +614,16 @@ components:
                   returnType: {type: string}
                   description: {type: string}
         - type: object
+          required: ['@type', processors]
+          properties:
+            '@type': {const: processor_list}
+            processors: {type: array, items: {$ref: '#/components/schemas/Processor'}}
+        - type: object
+          required: ['@type', processor]
+          properties:
+            '@type': {const: processor_description}
+            processor: {$ref: '#/components/schemas/Processor'}
+        - type: object
           required: ['@type', types]
           properties:
             '@type': {const: type_list}
@@ -727,6 +737,25 @@ components:
         worker_id: {type: string}
         id: {type: integer}
         trace: {type: string}
+    Processor:
+      type: object
+      required: [name, returns, state, queries, statement]
+      properties:
+        name: {type: string}
+        returns:
+          type: array
+          items:
+            type: object
+            required: [name, schema]
+            properties: {name: {type: string}, schema: {$ref: '#/components/schemas/Type'}}
+        state:
+          type: array
+          items:
+            type: object
+            required: [name, type, ttlMs]
+            properties: {name: {type: string}, type: {type: string}, ttlMs: {type: [integer, 'null']}}
+        queries: {type: array, items: {type: string}}
+        statement: {type: string}
     Type:
       type: object
       required: [type, fields, memberSchema]

@@ -53,7 +53,7 @@ public:
 private:
     void look_up(std::vector<Bytes> keys, const std::vector<Partition>& all) {
         std::map<Partition, std::vector<Bytes>> by_partition;
-        UsualPartition placement(run_->query);
+        UsualPartition placement(run_->query, request_.place);
         for (Bytes& key : keys) {
             by_partition[placement.of(key)].push_back(std::move(key));
         }
@@ -106,6 +106,7 @@ private:
         const std::scoped_lock lock(board_.mutex);
         if (auto latest = find_run(board_, run_->query.spec().id);
             latest->query.spec().incarnation == run_->query.spec().incarnation) {
+            request_.place = place_of(latest->query, request_.place.process != nullptr);
             run_ = std::move(latest);
         }
         owner_ = owner_of(partitions.front());
@@ -117,7 +118,7 @@ private:
 
     /// The caller has the board's mutex.
     const std::string& owner_of(Partition partition) const {
-        return board_.owner_of(run_->query, table_task(run_->query, partition));
+        return board_.owner_of(run_->query, {request_.place.stage, partition});
     }
 
     MissingKeys fetch() {
@@ -131,9 +132,11 @@ private:
                                      [&] { return is_moot(); });
         }
         std::unique_lock lock(board_.mutex);
-        const std::optional<TableView> view = view_table(board_, *run_, request_.partitions);
+        const std::optional<TableView> view =
+            view_table(board_, *run_, request_.place.stage, request_.partitions);
         if (!view) {
-            throw Unavailable(explain_unreadable(board_, *run_, request_.partitions));
+            throw Unavailable(
+                explain_unreadable(board_, *run_, request_.place.stage, request_.partitions));
         }
         lock.unlock();
         return read_table(run_->query, *view, request_, visit);
@@ -183,8 +186,10 @@ void read_cluster_table(Board& board, const plan::ReadState& read, KeyBounds bou
                         const Settings& settings, const RowsVisitor& visit) {
     std::unique_lock lock(board.mutex);
     std::shared_ptr<QueryRun> run = find_run(board, read.query_id);
-    TableRequest request{read.columns, std::move(bounds), all_partitions(run->query)};
-    const std::optional<TableView> whole = view_table(board, *run, request.partitions);
+    const TablePlace place = place_of(run->query, read.of_processor);
+    TableRequest request{place, read.columns, std::move(bounds),
+                         all_partitions(run->query, place.stage)};
+    const std::optional<TableView> whole = view_table(board, *run, place.stage, request.partitions);
     lock.unlock();
     if (whole) {
         read_table(run->query, *whole, request, visit);

@@ -243,8 +243,8 @@ public:
     }
 
     void answer_peer(std::string_view route, BytesView request, const PeerReply& reply) override {
-        if (route == table_route) {
-            answer_table_request(board_, request, reply);
+        if (route == table_route || route == state_route) {
+            answer_table_request(board_, request, route == state_route, reply);
         } else if (route == sync_route) {
             reply(answer_sync_request(board_, request, wake_workers_));
         } else {
@@ -350,7 +350,7 @@ Offsets resolve_start(Broker& broker, const plan::Step& root, const Settings& se
         if (start_at) {
             time = input.shape.is_table && reads_stream ? no_time : *start_at;
         }
-        if (time <= 0) {
+        if (time <= 0 || std::get<plan::ReadTopic>(input.action).is_initial_state) {
             return broker.start_offsets(partitions);
         }
         return time == end_of_time ? broker.end_offsets(partitions)

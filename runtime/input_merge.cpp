@@ -12,10 +12,20 @@ using Rank = std::tuple<int64_t, bool, size_t>;
 
 constexpr Rank last_rank{end_of_time, true, SIZE_MAX};
 
+bool is_initial_state(const plan::Step& step) {
+    const auto* read = std::get_if<plan::ReadTopic>(&step.action);
+    return read != nullptr ? read->is_initial_state
+                           : step.inputs.size() == 1 && is_initial_state(step.inputs.front());
+}
+
 /// The lowest rank that the source's next change can have.
 Rank next_rank(InputMerge::Source& source, size_t index) {
     Input& input = *source.input;
     const bool is_stream = !source.is_table;
+    if (source.goes_first) {
+        const bool has_more = !input.is_drained() || input.awaited_time();
+        return has_more ? Rank{no_time, false, index} : last_rank;
+    }
     if (!input.ready().empty()) {
         return {input.ready().front().timestamp, is_stream, index};
     }
@@ -48,7 +58,10 @@ bool contains(const plan::Step& tree, const plan::Step& step) {
 
 Input& InputMerge::add(const plan::Step& step, std::unique_ptr<Input> input, size_t lane) {
     is_ordered_ = is_ordered_ || (!sources_.empty() && sources_.front().step != &step);
-    sources_.push_back({.step = &step, .input = std::move(input), .lane = lane});
+    sources_.push_back({.step = &step,
+                        .input = std::move(input),
+                        .lane = lane,
+                        .goes_first = is_initial_state(step)});
     return *sources_.back().input;
 }
 
@@ -116,7 +129,7 @@ bool InputMerge::pump_in_order(Arena& arena) {
         Changes ready = source.input->ready();
         ready = ready.first(std::min(ready.size(), most_pushed_));
         const auto end = std::ranges::find_if(ready, [&](const Change& change) {
-            return Rank{change.timestamp, std::get<1>(first), index} > second;
+            return !source.goes_first && Rank{change.timestamp, std::get<1>(first), index} > second;
         });
         const bool empties = end == ready.end();
         source.entry->push(source.input->take(end - ready.begin()), arena);

@@ -20,6 +20,8 @@ public:
         size_t lane = 0;
         Operator* entry = nullptr;
         bool is_table = false;
+        /// A processor's initial state comes before all else, whatever its timestamps.
+        bool goes_first = false;
     };
 
     explicit InputMerge(size_t lanes) : lanes_(lanes) {}

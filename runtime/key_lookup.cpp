@@ -40,11 +40,13 @@ private:
         Table(std::shared_ptr<QueryRun> current, std::span<const plan::Origin> columns,
               RowsVisitor visit)
             : run(std::move(current)),
-              partitions(all_partitions(run->query)),
-              usual(run->query),
+              place(place_of(run->query, false)),
+              partitions(all_partitions(run->query, place.stage)),
+              usual(run->query, place),
               scan(run->query, columns, std::move(visit)) {}
 
         std::shared_ptr<QueryRun> run;
+        TablePlace place;
         std::vector<Partition> partitions;
         UsualPartition usual;
         TableScan scan;
@@ -69,7 +71,8 @@ private:
     /// Found, if one of the partitions stores the key.
     Outcome search(std::span<const Partition> partitions) {
         std::unique_lock lock(board_.mutex);
-        const std::optional<TableView> view = view_table(board_, *table_->run, partitions);
+        const std::optional<TableView> view =
+            view_table(board_, *table_->run, table_->place.stage, partitions);
         lock.unlock();
         if (!view) {
             return Outcome::Unknown;

@@ -12,8 +12,19 @@
 // Reads the partitions of a table that this server holds.
 namespace weir {
 
+/// Where in a query the rows are kept: in its table, or as the state of its processor.
+struct TablePlace {
+    size_t stage = 0;
+    /// Null for the table.
+    const plan::Step* process = nullptr;
+};
+
+/// Throws Error if the query has no processor.
+TablePlace place_of(const Query& query, bool of_processor);
+
 /// What a pull query wants from some of a table's partitions.
 struct TableRequest {
+    TablePlace place;
     std::span<const plan::Origin> columns;
     KeyBounds bounds;
     std::vector<Partition> partitions;
@@ -31,19 +42,15 @@ struct TableView {
     int64_t now = 0;
 };
 
-/// Of the query's table.
-std::vector<Partition> all_partitions(const Query& query);
-
-/// The task that keeps a partition of the query's table.
-TaskId table_task(const Query& query, Partition partition);
+std::vector<Partition> all_partitions(const Query& query, size_t stage);
 
 /// None unless all the partitions run here, and no other server can have taken them over. The
 /// caller has the board's mutex.
-std::optional<TableView> view_table(Board& board, const QueryRun& run,
+std::optional<TableView> view_table(Board& board, const QueryRun& run, size_t stage,
                                     std::span<const Partition> partitions);
 
 /// Why `view_table` gives none. The caller has the board's mutex.
-std::string explain_unreadable(const Board& board, const QueryRun& run,
+std::string explain_unreadable(const Board& board, const QueryRun& run, size_t stage,
                                std::span<const Partition> partitions);
 
 MissingKeys read_table(const Query& query, const TableView& view, const TableRequest& request,
@@ -53,7 +60,7 @@ MissingKeys read_table(const Query& query, const TableView& view, const TableReq
 /// have had another partitioner, so a key that is not there may be in any other.
 class UsualPartition {
 public:
-    explicit UsualPartition(const Query& query);
+    UsualPartition(const Query& query, TablePlace place);
 
     /// The key is as `put_key` wrote it.
     Partition of(BytesView key);

@@ -8,6 +8,7 @@
 #include "runtime/joins.h"
 #include "runtime/nested_operators.h"
 #include "runtime/operators.h"
+#include "runtime/processor/process.h"
 #include "runtime/windows.h"
 
 namespace weir {
@@ -112,6 +113,7 @@ void Pipeline::build(const plan::Step& step, Operator& next, bool needs_previous
             },
             [&](const plan::GroupBy&) { below(build_group_by(step, next)); },
             [&](const plan::Aggregate&) { build_aggregate(step, next, needs_previous); },
+            [&](const plan::Process&) { build_process(step, next); },
             [&](const plan::StreamJoin&) { build_join(step, make_stream_join(step, task, next)); },
             [&](const plan::LookupJoin&) { build_join(step, make_lookup_join(step, task, next)); },
             [&](const plan::TableJoin&) { build_join(step, make_table_join(step, task, next)); },
@@ -203,6 +205,26 @@ void Pipeline::build_union(const plan::Step& step, Operator& next, bool needs_pr
         keeper_ = downstream;
     }
     inputs_ = all;
+}
+
+void Pipeline::build_process(const plan::Step& step, Operator& next) {
+    auto made = make_process(step, wiring_.task, next);
+    ProcessOperator& process = *made;
+    Operator* first = &own(std::move(made));
+    TimeKeeper* const downstream = keeper_;
+    const plan::Step& input = step.inputs.front();
+    const auto repartitioned = wiring_.watermarks.find(&input);
+    if (repartitioned == wiring_.watermarks.end()) {
+        first = &keep_time(std::get<plan::Process>(step.action).store, input, *first);
+    }
+    const Watermark* watermark = first == &process ? repartitioned->second : &keeper_->watermark();
+    process.follow(watermark);
+    windows_ = windows_ != nullptr ? windows_ : watermark;
+    build(input, *first, false);
+    if (step.inputs.size() > 1) {
+        build(step.inputs.back(), own(std::make_unique<Port>(&process)), false);
+    }
+    keeper_ = downstream;
 }
 
 void Pipeline::build_join(const plan::Step& step, std::unique_ptr<Join> join) {

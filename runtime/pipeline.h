@@ -42,6 +42,7 @@ private:
     Operator& build_group_by(const plan::Step& step, Operator& next);
     void build_aggregate(const plan::Step& step, Operator& next, bool needs_previous);
     void build_union(const plan::Step& step, Operator& next, bool needs_previous);
+    void build_process(const plan::Step& step, Operator& next);
     void build_join(const plan::Step& step, std::unique_ptr<Join> join);
     /// `input` is the step whose changes it takes.
     Operator& keep_time(const std::string& name, const plan::Step& input, Operator& next,

@@ -56,13 +56,15 @@ Bytes encode_request(const Query& query, const TableRequest& request) {
     return out;
 }
 
-std::vector<plan::Origin> read_columns(ByteReader& in, const plan::Shape& shape) {
+/// With no shape, the reader checks them.
+std::vector<plan::Origin> read_columns(ByteReader& in, const plan::Shape* shape) {
     using Kind = plan::Origin::Kind;
     std::vector<plan::Origin> columns;
     for (uint64_t left = in.varint(); left > 0; --left) {
         const plan::Origin column{static_cast<Kind>(in.byte()), in.varint()};
-        if ((column.kind == Kind::Key && column.index >= shape.key.size()) ||
-            (column.kind == Kind::Value && column.index >= shape.row.size())) {
+        if (shape != nullptr &&
+            ((column.kind == Kind::Key && column.index >= shape->key.size()) ||
+             (column.kind == Kind::Value && column.index >= shape->row.size()))) {
             throw Error("the request names a column that the table does not have");
         }
         columns.push_back(column);
@@ -135,7 +137,7 @@ MissingKeys read_remote_table(Peers& peers, const std::string& url, const Query&
                               const TableRequest& request, const RowsVisitor& visit,
                               const std::function<bool()>& is_moot) {
     AnswerReader answer(request.columns.size(), visit);
-    peers.call(url, {.route = table_route,
+    peers.call(url, {.route = request.place.process != nullptr ? state_route : table_route,
                      .request = encode_request(query, request),
                      .on_part = [&](BytesView part) { return answer.read(part); },
                      .longest_silence = std::chrono::seconds(30),
@@ -148,22 +150,25 @@ MissingKeys read_remote_table(Peers& peers, const std::string& url, const Query&
     return missing;
 }
 
-void answer_table_request(Board& board, BytesView request, const PeerReply& reply) {
+void answer_table_request(Board& board, BytesView request, bool of_processor,
+                          const PeerReply& reply) {
     ByteReader in(request);
     const std::string id(in.sized());
     const std::shared_ptr<QueryRun> run = board.require(id, in.varint());
     const Query& query = run->query;
-    const std::vector<plan::Origin> columns = read_columns(in, query.table_shape());
-    TableRequest asked{.columns = columns};
+    const std::vector<plan::Origin> columns =
+        read_columns(in, of_processor ? nullptr : &query.table_shape());
+    TableRequest asked{.place = place_of(query, of_processor), .columns = columns};
     for (uint64_t left = in.varint(); left > 0; --left) {
-        asked.partitions.push_back(query.checked_partition(query.stages().size() - 1, in.varint()));
+        asked.partitions.push_back(query.checked_partition(asked.place.stage, in.varint()));
     }
     asked.bounds = read_bounds(in);
 
     std::unique_lock lock(board.mutex);
-    const std::optional<TableView> view = view_table(board, *run, asked.partitions);
+    const std::optional<TableView> view =
+        view_table(board, *run, asked.place.stage, asked.partitions);
     if (!view) {
-        throw Unavailable(explain_unreadable(board, *run, asked.partitions));
+        throw Unavailable(explain_unreadable(board, *run, asked.place.stage, asked.partitions));
     }
     lock.unlock();
 

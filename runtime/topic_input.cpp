@@ -4,6 +4,8 @@
 #include "core/text.h"
 #include "core/utf8.h"
 #include "formats/format.h"
+#include "functions/lua/source_text.h"
+#include "functions/routine.h"
 #include "planner/window_grid.h"
 #include "runtime/expression.h"
 #include "runtime/input.h"
@@ -42,6 +44,9 @@ Value last_header(std::span<const Header> headers, std::string_view name) {
 
 /// Whether the step takes the latest timestamp that it has seen for the present.
 bool keeps_time(const plan::Step& step) {
+    if (const auto* process = std::get_if<plan::Process>(&step.action)) {
+        return lua::mentions(process->routine->body, "set_timer");
+    }
     const auto* group_by = std::get_if<plan::GroupBy>(&step.action);
     const auto* join = std::get_if<plan::StreamJoin>(&step.action);
     return group_by != nullptr ? group_by->window.grace || group_by->window.retention

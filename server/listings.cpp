@@ -9,6 +9,7 @@
 #include "planner/routine_binder.h"
 #include "server/descriptions.h"
 #include "server/hidden_topics.h"
+#include "server/processor_listings.h"
 #include "server/settings.h"
 
 namespace weir {
@@ -146,6 +147,8 @@ EntityResult show(Node& node, const Deployment& deployment, const ast::Show& sta
             return list_queries(node, deployment, statement.extended);
         case What::Functions:
             return list_functions(deployment.catalog);
+        case What::Processors:
+            return list_processors(deployment.catalog);
         case What::Properties:
             return list_properties(session);
         case What::Types:

@@ -128,7 +128,8 @@ std::optional<Picking> picked_columns(const plan::Step& root) {
             Picking picking{read->query_id};
             std::ranges::transform(places, std::back_inserter(picking.columns),
                                    [&](size_t place) { return read->columns.at(place); });
-            const bool is_plain = read->keys && step->shape.window == plan::WindowKind::None;
+            const bool is_plain =
+                read->keys && !read->of_processor && step->shape.window == plan::WindowKind::None;
             return is_plain ? std::optional(std::move(picking)) : std::nullopt;
         } else if (!std::holds_alternative<plan::Filter>(step->action)) {
             return std::nullopt;

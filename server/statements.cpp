@@ -9,6 +9,7 @@
 #include "server/descriptions.h"
 #include "server/insert_values.h"
 #include "server/listings.h"
+#include "server/processor_listings.h"
 #include "server/secrets.h"
 
 namespace weir {
@@ -77,6 +78,8 @@ void rehearse(Node& node, Rehearsal& rehearsal, const PreparedStatement& prepare
     } else if (const auto* describe = statement.as<ast::Describe>()) {
         if (describe->what == ast::Describe::What::Function) {
             describe_function(catalog, describe->name);
+        } else if (describe->what == ast::Describe::What::Processor) {
+            describe_processor(catalog, describe->name);
         } else {
             resolve_source(catalog, describe->name);
         }
@@ -144,6 +147,9 @@ private:
     EntityResult describe(const Deployment& deployment, const ast::Describe& statement) {
         if (statement.what == ast::Describe::What::Function) {
             return describe_function(deployment.catalog, statement.name);
+        }
+        if (statement.what == ast::Describe::What::Processor) {
+            return describe_processor(deployment.catalog, statement.name);
         }
         const Source& source = resolve_source(deployment.catalog, statement.name);
         const Detail detail = statement.extended ? Detail::Extended : Detail::Full;

@@ -29,6 +29,7 @@ std::optional<BytesView> WriteBackStore::get(BytesView key) {
     }
     if (!dirty_.empty() && key <= dirty_.rbegin()->first) {
         if (const auto found = dirty_.find(key); found != dirty_.end()) {
+            last_ = &*found;
             return found->second.get();
         }
     }
@@ -52,11 +53,16 @@ void WriteBackStore::write(BytesView key, std::optional<BytesView> value) {
     if (key < expired_below_) {
         return;
     }
+    if (last_ != nullptr && last_->first == key) {
+        last_->second.set(value, arena_);
+        return;
+    }
     const bool is_last = dirty_.empty() || key > dirty_.rbegin()->first;
     auto place = is_last ? dirty_.end() : dirty_.lower_bound(key);
     if (is_last || place->first != key) {
         place = dirty_.insert(place, {arena_.copy(key), StoredValue()});
     }
+    last_ = &*place;
     place->second.set(value, arena_);
 }
 
@@ -105,6 +111,7 @@ void WriteBackStore::merge(BytesView from, BytesView to, RangeCursor* disk,
 void WriteBackStore::expire_below(BytesView bound) {
     if (bound > expired_below_) {
         expired_below_ = bound;
+        last_ = nullptr;
         dirty_.erase(dirty_.begin(), dirty_.lower_bound(expired_below_));
     }
 }
@@ -147,6 +154,7 @@ void WriteBackStore::finish_commit(StoreRecord record) {
     if (!dirty_.empty() && !disk_reaches(dirty_.rbegin()->first)) {
         highest_ = dirty_.rbegin()->first;
     }
+    last_ = nullptr;
     dirty_.clear();
     arena_.reset();
 }

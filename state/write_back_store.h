@@ -66,6 +66,8 @@ private:
     std::optional<Bytes> highest_;
     Arena arena_;
     absl::btree_map<BytesView, StoredValue> dirty_;
+    /// The entry of `dirty_` that was last found or added, if any: a write mostly follows a read.
+    std::pair<const BytesView, StoredValue>* last_ = nullptr;
     CleanCache clean_;
     /// Kept from scan to scan, but only until a commit that is sure to come: it pins memtables.
     std::unique_ptr<RangeCursor> cursor_;

@@ -8,6 +8,7 @@
 #include "planner/query/aggregation.h"
 #include "planner/query/changes.h"
 #include "planner/query/join.h"
+#include "planner/query/process.h"
 #include "planner/query/subquery.h"
 #include "planner/settings.h"
 
@@ -176,8 +177,9 @@ Relation plan_relation(const ast::Relation& named, const QueryContext& context) 
         case ast::Relation::Kind::None:
             return one_row(named.span, context.purpose);
         case ast::Relation::Kind::Process:
+            return plan_process(named, context);
         case ast::Relation::Kind::State:
-            throw SqlError(named.span, concat("there is no processor ", named.name.text, "."));
+            return plan_processor_state(named, context);
         case ast::Relation::Kind::Named:
             break;
     }

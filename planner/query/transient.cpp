@@ -75,7 +75,8 @@ std::pair<Kind, Purpose> classify(const ast::Query& query, const PlanContext& co
         return {Kind::OneShot, Purpose::OneShot};
     }
     const ast::Name& from = plain->name;
-    const bool is_table = resolve_source(context.catalog, from).is_table;
+    const bool is_table =
+        plain->kind == ast::Relation::Kind::State || resolve_source(context.catalog, from).is_table;
     if (!is_table) {
         require(setting::pull_stream, "pull queries on streams are", from.span, settings);
     }

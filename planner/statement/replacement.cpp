@@ -131,6 +131,12 @@ public:
     void operator()(const plan::ForeignKeyJoin& join) const { add_table_join(join); }
     void operator()(const plan::IndexJoin& join) const { add_table_join(join); }
 
+    void operator()(const plan::Process& process) const {
+        const plan::Step& input = step_.inputs.front();
+        remnants_[concat("the processor of '", process.store, "'")] = {
+            concat(process.routine->name, " by ", key_of(input)), lineage(input)};
+    }
+
     template <typename Stateless>
     void operator()(const Stateless& /*action*/) const {}
 

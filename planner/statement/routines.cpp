@@ -13,6 +13,7 @@
 #include "planner/query/select.h"
 #include "planner/settings.h"
 #include "planner/statement/cascade.h"
+#include "planner/statement/processors.h"
 #include "planner/statement/statements.h"
 
 namespace weir::planning {
@@ -202,7 +203,9 @@ Command plan_statement(const ast::CreateRoutine& create, const ast::Statement& w
             refuse_body(error, create);
         }
     }
-    if (old && routine.kind != Kind::Processor) {
+    if (routine.kind == Kind::Processor) {
+        complete_processor(routine, old.get(), create, context.settings);
+    } else if (old) {
         check_replaceable(*old, routine, catalog, create.name.span);
     }
     return define_routine(std::move(routine), catalog);

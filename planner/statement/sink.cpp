@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "planner/query/from.h"
+#include "planner/query/process.h"
 #include "planner/query/prune_columns.h"
 #include "planner/statement/source_definition.h"
 
@@ -107,6 +108,9 @@ SinkRows plan_sink_rows(const ast::Query& query, const PlanContext& context, boo
                                                " is a reserved column name, which the result "
                                                "cannot have. Rename it with AS."));
         }
+    }
+    if (wants_table) {
+        keep_latest_of_processor(relation);
     }
     if (!relation.is_table()) {
         drop_unselected_key(relation, columns);

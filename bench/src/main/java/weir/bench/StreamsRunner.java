@@ -16,6 +16,7 @@ public final class StreamsRunner {
     private static final Map<String, BiFunction<String, String, Topology>> TOPOLOGIES =
             Map.of(
                     "tumbling", Tumbling::topology,
+                    "processor", RunningTotal::topology,
                     "balances", (source, sink) -> Balances.topology(source));
 
     private final Properties settings = new Properties();

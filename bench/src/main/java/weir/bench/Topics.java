@@ -1,6 +1,7 @@
 package weir.bench;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -9,10 +10,12 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
+import java.util.function.BinaryOperator;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.zip.CRC32;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -28,10 +31,17 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
  * charged for it. Arguments: the broker's address, and the number of partitions of every topic.
  */
 public final class Topics {
+    /** Its records go where the partitioner puts their keys. Others go to each partition in turn. */
+    interface KeyedGenerator extends Supplier<byte[]> {
+        /** Of the next value. */
+        byte[] key();
+    }
+
     private static final Map<String, LongFunction<Supplier<byte[]>>> GENERATORS =
             Map.of(
                     "accounts", AccountGenerator::new,
                     "documents", DocumentGenerator::new,
+                    "payments", PaymentGenerator::new,
                     "flights", records -> new FlightGenerator(records, Flight::json),
                     "flights-avro", records -> new FlightGenerator(records, Flight::avro),
                     "flights-protobuf", records -> new FlightGenerator(records, Flight::protobuf));
@@ -54,7 +64,8 @@ public final class Topics {
         switch (words[0]) {
             case "create" -> create(words[1]);
             case "generate" -> generate(words[1], words[2], Long.parseLong(words[3]));
-            case "save" -> save(words[1], Path.of(words[2]));
+            case "save" -> save(words[1], Path.of(words[2]), (before, value) -> value);
+            case "digest" -> save(words[1], Path.of(words[2]), Topics::chain);
             case "delete" -> admin.deleteTopics(namesWith(words[1])).all().get();
             case "caught-up" -> {
                 return isCaughtUp(words[1], words[2]);
@@ -89,8 +100,10 @@ public final class Topics {
         var bytes = new ByteArraySerializer();
         try (var producer = new KafkaProducer<>(config, bytes, bytes)) {
             for (long i = 0; i < records; i++) {
+                byte[] key = generator instanceof KeyedGenerator keyed ? keyed.key() : null;
+                Integer partition = key == null ? Integer.valueOf((int) (i % partitions)) : null;
                 producer.send(
-                        new ProducerRecord<>(topic, (int) (i % partitions), null, generator.get()),
+                        new ProducerRecord<>(topic, partition, key, generator.get()),
                         (sent, error) -> {
                             if (error != null) {
                                 CommandLoop.die(error);
@@ -125,8 +138,14 @@ public final class Topics {
         return true;
     }
 
-    /** Writes each key's last committed value: the key, a space, the value, in hexadecimal. */
-    private void save(String topic, Path file)
+    private static String chain(String before, String value) {
+        var checksum = new CRC32();
+        checksum.update((before + value).getBytes(StandardCharsets.US_ASCII));
+        return HexFormat.of().toHexDigits((int) checksum.getValue());
+    }
+
+    /** Folds each key's committed values, and writes the key, a space and the result, in hexadecimal. */
+    private void save(String topic, Path file, BinaryOperator<String> fold)
             throws ExecutionException, InterruptedException, IOException {
         Map<String, Object> config =
                 Map.of("bootstrap.servers", broker, "isolation.level", "read_committed");
@@ -142,7 +161,7 @@ public final class Topics {
                     if (record.value() == null) {
                         table.remove(key);
                     } else {
-                        table.put(key, HexFormat.of().formatHex(record.value()));
+                        table.merge(key, HexFormat.of().formatHex(record.value()), fold);
                     }
                 }
             }
