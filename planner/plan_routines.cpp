@@ -36,7 +36,6 @@ public:
     void operator()(plan::RunningOver& running) const { each(running.over); }
     void operator()(plan::SortedOver& sorted) const { all(sorted.partition, sorted.over); }
     void operator()(plan::TopN& top) const { each(top.order); }
-    void operator()(plan::LastRows& last) const { each(last.if_empty); }
     void operator()(plan::Sort& sort) const { each(sort.order); }
     void operator()(plan::Process& process) const { visit_(process.routine); }
     void operator()(plan::WriteTopic& write) const { each(write.timestamp); }

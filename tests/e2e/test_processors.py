@@ -123,7 +123,12 @@ def test_hooks_metrics_and_listings(weir):
     weir.produce(weir.topic("s"), [record("a", {"n": n}, 1) for n in (5, 13, 7)])
     weir.sync()
     metrics = scrape(weir, QUERY)
-    names = ("user_counter_total", "user_histogram_count", "user_histogram_sum", "failed_rows_total")
+    names = (
+        "user_counter_total",
+        "user_histogram_count",
+        "user_histogram_sum",
+        "failed_rows_total",
+    )
     assert [metrics[name] for name in names] == [4, 2, 12, 1]
     assert "processor P, line 7: cannot assign to ctx.state.v" in weir.log
 

@@ -45,7 +45,7 @@ CREATE PROCESSOR p RETURNS (n INT) LANGUAGE LUA AS $$ function on_row() end $$;
 CREATE OR REPLACE PROCESSOR p RETURNS (n BIGINT) LANGUAGE LUA AS $$ function on_row() end $$;
 
 --@test: a processor in use is not dropped
---@expected.message: CSAS_O_0
+--@expected.message: First DROP STREAM O
 CREATE STREAM s (k STRING KEY, n INT) WITH (KAFKA_TOPIC='s', FORMAT='JSON');
 CREATE PROCESSOR p RETURNS (n INT) LANGUAGE LUA AS $$ function on_row() end $$;
 CREATE STREAM o AS SELECT * FROM PROCESS(p, s PARTITION BY k);
@@ -98,7 +98,7 @@ CREATE STREAM o AS SELECT * FROM PROCESS(p, s PARTITION BY k);
 CREATE TABLE x AS SELECT * FROM STATE(o);
 
 --@test: a query keeps its processor
---@expected.message: processor
+--@expected.message: cannot be replaced in place
 CREATE STREAM s (k STRING KEY, n INT) WITH (KAFKA_TOPIC='s', FORMAT='JSON');
 CREATE PROCESSOR p RETURNS (n INT) LANGUAGE LUA AS $$ function on_row() end $$;
 CREATE PROCESSOR q RETURNS (n INT) LANGUAGE LUA AS $$ function on_row() end $$;
