@@ -218,8 +218,8 @@ private:
         return bind(ast::Expr{ast::Column{.name = {unit.name, span}}, span});
     }
 
-    static plan::Expr bind(const ast::Interval& /*interval*/, Span span) {
-        throw SqlError(span, "an INTERVAL can only be added to a time, or subtracted from one.");
+    static plan::Expr bind(const ast::Interval& interval, Span /*span*/) {
+        return make_constant(Value::bigint(interval.millis), TypeId::Bigint);
     }
 
     static plan::Expr bind(const ast::Lambda& /*lambda*/, Span span) {

@@ -1,6 +1,8 @@
 #include "planner/operator_binder.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "core/text.h"
 #include "core/value_text.h"
@@ -87,8 +89,44 @@ plan::Expr bind_comparison(BinaryOp op, Operand left, Operand right, Span span) 
                                              : std::move(comparison);
 }
 
+/// A date stays one if it moves by whole days.
+plan::Expr bind_shift(plan::Expr time, int64_t millis, Span span, const Settings& settings) {
+    static constexpr std::array<std::pair<std::string_view, int64_t>, 5> units = {
+        {{"DAYS", millis_per_day},
+         {"HOURS", 3'600'000},
+         {"MINUTES", 60'000},
+         {"SECONDS", 1000},
+         {"MILLISECONDS", 1}}};
+    const auto [name, length] =
+        *std::ranges::find_if(units, [&](const auto& unit) { return millis % unit.second == 0; });
+    if (!std::in_range<int32_t>(millis / length)) {
+        throw SqlError(span, "this INTERVAL is too long. Give it in a larger unit.");
+    }
+    if (time.type.is(TypeId::Date) && length != millis_per_day) {
+        time = make_cast(std::move(time), TypeId::Timestamp, span);
+    }
+    plan::Expr unit = make_constant(Value::bigint(length), TypeId::Bigint);
+    unit.name = name;
+    plan::Expr count =
+        make_constant(Value::whole(TypeId::Integer, millis / length), TypeId::Integer);
+    const std::string function = time.type.to_string() + "ADD";
+    return make_call(function, list_of(std::move(unit), std::move(count), std::move(time)), span,
+                     settings);
+}
+
 plan::Expr bind_arithmetic(BinaryOp op, Operand left, Operand right, Span span,
                            const Settings& settings) {
+    if (op == BinaryOp::Add && left.source->as<ast::Interval>() != nullptr &&
+        is_time(right.expr.type)) {
+        std::swap(left, right);
+    }
+    const auto* interval = right.source->as<ast::Interval>();
+    if (interval != nullptr && is_time(left.expr.type) &&
+        (op == BinaryOp::Add || op == BinaryOp::Subtract)) {
+        return bind_shift(std::move(left.expr),
+                          op == BinaryOp::Add ? interval->millis : -interval->millis, span,
+                          settings);
+    }
     const Type& a = left.expr.type;
     const Type& b = right.expr.type;
     const bool joins_strings = op == BinaryOp::Add && a.is(TypeId::String) && b.is(TypeId::String);

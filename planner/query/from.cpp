@@ -1,6 +1,7 @@
 #include "planner/query/from.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "core/text.h"
@@ -126,17 +127,10 @@ Relation read_source(const ast::Relation& named, const QueryContext& context,
     return read_topic(current, alias, statement.settings);
 }
 
-void check_distinct_sources(const ast::Query& query) {
+void check_distinct_aliases(const ast::Query& query) {
     std::vector<const ast::Relation*> seen = {&query.from};
     for (const ast::Join& join : query.joins) {
         for (const ast::Relation* earlier : seen) {
-            if (earlier->kind == ast::Relation::Kind::Named && join.right.kind == earlier->kind &&
-                earlier->name.text == join.right.name.text) {
-                throw SqlError(join.right.name.span,
-                               concat(earlier->name.text,
-                                      " cannot be joined to itself. Declare a second stream or "
-                                      "table on its topic, and join that."));
-            }
             if (alias_of(*earlier).text == alias_of(join.right).text) {
                 throw SqlError(alias_of(join.right).span,
                                concat("two sources are called ", alias_of(*earlier).text,
@@ -221,14 +215,18 @@ Relation plan_from(const ast::Query& query, const QueryContext& context) {
         throw SqlError(query.joins[max_joins].span,
                        concat("a query can have at most ", max_joins, " joins."));
     }
-    check_distinct_sources(query);
+    check_distinct_aliases(query);
     Relation relation = plan_relation(query.from, context);
+    std::set<std::string> names = {relation.name};
     for (const ast::Join& join : query.joins) {
-        const bool is_last = &join == &query.joins.back();
         QueryContext right = context;
         right.wants_table = !join.within;
-        relation = plan_join(std::move(relation), plan_relation(join.right, right), join, is_last,
-                             context);
+        Relation joined = plan_relation(join.right, right);
+        if (!names.insert(joined.name).second) {
+            // A source that is read again needs a position and stores of its own.
+            give_scope(joined, joined.sources.front(), context);
+        }
+        relation = plan_join(std::move(relation), std::move(joined), join, query, context);
     }
     return relation;
 }

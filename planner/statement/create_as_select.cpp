@@ -31,7 +31,9 @@ InheritedFormats inherited_formats(const ast::Query& query, const SinkRows& rows
         formats.key = {settings.text(setting::default_key_format)};
     }
     // ksqlDB asks for another KEY_FORMAT here, but only of the queries that it has.
-    if (equals_ignoring_case(formats.key.name, "KAFKA") && (query.distinct || is_nested(query))) {
+    if (equals_ignoring_case(formats.key.name, "KAFKA") &&
+        (query.distinct || is_nested(query) ||
+         std::ranges::any_of(rows.relation.key, &KeyColumn::is_optional))) {
         formats.key = {
             partitioning_format({.name = "KAFKA", .is_key = true}, rows.relation.step.shape.key)
                 .name};

@@ -56,7 +56,9 @@ void drop_unselected_key(Relation& stream, const std::vector<ResultColumn>& colu
                std::ranges::find_first_of(columns, key.names, {}, &ResultColumn::spelling) ==
                    columns.end();
     };
-    if (std::ranges::any_of(stream.key, is_left_out)) {
+    const bool takes_every_column = columns.size() == stream.key.size() &&
+                                    std::ranges::any_of(stream.key, &KeyColumn::is_optional);
+    if (takes_every_column || std::ranges::any_of(stream.key, is_left_out)) {
         stream.drop_key();
     }
 }
@@ -65,6 +67,7 @@ void drop_unselected_key(Relation& stream, const std::vector<ResultColumn>& colu
 bool may_lack_value(const ast::Query& query, const Relation& relation) {
     return relation.is_table() &&
            (query.distinct || is_nested(query) ||
+            std::ranges::any_of(relation.key, &KeyColumn::is_optional) ||
             std::ranges::count(relation.columns, row_exists, &RelationColumn::name) > 0);
 }
 

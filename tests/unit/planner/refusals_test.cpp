@@ -88,7 +88,7 @@ TEST(Refusals, Queries) {
              "1 MILLISECOND", "86400000 windows"},
             {stream + "item FROM sales s JOIN refunds r WITHIN 1 DAY ON s.shop = r.shop;", "item",
              "S.ITEM or R.ITEM"},
-            {stream + "* FROM sales JOIN items ON item = maker;", "maker", "primary key, ITEMS.ID"},
+            {stream + "* FROM sales JOIN items ON item = 7;", "item = 7", "both ITEMS"},
             {stream + "* FROM sales JOIN items ON note = id;", "note = id", "CAST"},
             {"INSERT INTO refunds SELECT shop, item, note FROM sales;", "note", "REASON STRING"},
             {"INSERT INTO items (name) VALUES ('pen');", "items", "primary key column ID"},

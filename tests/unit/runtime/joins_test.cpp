@@ -358,6 +358,77 @@ TEST_P(ForeignKeyJoins, ALargeFanOutGoesOnAfterARestart) {
     settle_and_check();
 }
 
+/// Applies a table's changes, and checks that each takes back what its key had.
+class ResultTable final : public Operator {
+public:
+    void push(Changes changes, Arena& /*arena*/) override {
+        for (const Change& change : changes) {
+            const Pair key = pair_of(change.key);
+            ASSERT_EQ(change.previous != nullptr, keys.contains(key));
+            change.row != nullptr ? void(keys.insert(key)) : void(keys.erase(key));
+        }
+    }
+
+    std::set<Pair> keys;
+};
+
+/// A full join of two tables whose rows are their join keys.
+class IndexJoins : public testing::Test {
+protected:
+    void restart() {
+        if (join) {
+            join->flush(arena);
+        }
+        join = make_index_join(step, task, results);
+    }
+
+    /// Gives an IndexRows step one change, and the join what comes of it.
+    void set(Side side, int64_t key, int64_t row) {
+        Collector filed(2);
+        const std::array values{Value::bigint(key), Value::bigint(row)};
+        Change change{.key = &values.front(), .row = &values.back()};
+        const plan::Step& input = side == Side::Left ? step.inputs.front() : step.inputs.back();
+        make_index_rows(input, task, filed)->push({&change, 1}, arena);
+        std::vector<Change> batch(filed.changes.begin(), filed.changes.end());
+        side == Side::Left ? join->push(batch, arena) : join->push_right(batch, arena);
+    }
+
+    static plan::Step indexed(const std::string& store) {
+        const plan::Expr row{plan::Expr::Kind::Column, TypeId::Bigint};
+        return step_of(2, plan::IndexRows{store, {row}}, {step_of(1)});
+    }
+
+    plan::Step step = step_of(2, plan::IndexJoin{.kind = JoinKind::Full, .left_identity = 1},
+                              {indexed("left"), indexed("right")});
+    MapTask task;
+    Arena arena;
+    ResultTable results;
+    std::unique_ptr<Join> join;
+};
+
+TEST_F(IndexJoins, ALargeFanOutAndWhatFollowsItGoOnAfterRestarts) {
+    step.shape.key.emplace_back(TypeId::Bigint);
+    restart();
+    constexpr int64_t many = 34 * FanOut::step;
+    std::set<Pair> expected = {{-1, 0}};
+    for (int64_t key = 0; key < many; ++key) {
+        set(Side::Left, key, 7);
+        expected.emplace(key, 1);
+    }
+    set(Side::Right, 0, 7);
+    EXPECT_TRUE(results.keys.contains({0, 0}));
+    EXPECT_TRUE(results.keys.contains({many - 1, -1}));
+
+    set(Side::Right, 1, 7);
+    set(Side::Left, many, 7);
+    expected.emplace(many, 1);
+    set(Side::Right, 0, 8);
+    do {
+        restart();
+    } while (join->work(arena));
+    EXPECT_EQ(results.keys, expected);
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, StreamJoins, testing::Range(0U, 4U));
 INSTANTIATE_TEST_SUITE_P(Seeds, ForeignKeyJoins, testing::Range(0U, 4U));
 

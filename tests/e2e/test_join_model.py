@@ -1,0 +1,117 @@
+"""Random joins over random input, in random batches and through restarts, against SQLite."""
+
+import random
+import sqlite3
+from collections import Counter
+
+import pytest
+
+from test_model import KEYS, SEEDS, Event, feed, latest, of, random_events, start_server
+
+KINDS = ["INNER", "LEFT", "RIGHT", "FULL"]
+EQUALITIES = ["a.k = b.k", "a.g = b.k", "a.k = b.g", "a.g = b.g", "a.g = b.g AND a.k = b.k"]
+PREDICATES = ["", " AND a.v < b.v", " AND a.v > 3", " AND b.v > 3", " AND a.v = b.v"]
+COLUMNS = "a.k AS ak, b.k AS bk, a.v AS av, b.v AS bv"
+# Longer than any row is out of order.
+DELAY = "700 MILLISECONDS"
+END = 99_000
+
+
+def declare_sources(weir, partitions):
+    for name, count in partitions.items():
+        kind, key = ("TABLE", "PRIMARY KEY") if name.startswith("t") else ("STREAM", "KEY")
+        delay = f", WATERMARK_DELAY='{DELAY}'" if kind == "STREAM" else ""
+        weir.execute(f"""CREATE {kind} {name} (k STRING {key}, g STRING, v INT) WITH (
+            KAFKA_TOPIC='{weir.topic(name)}', VALUE_FORMAT='JSON', PARTITIONS={count}{delay});""")
+
+
+def load_oracle(events):
+    oracle = sqlite3.connect(":memory:")
+    for name in ("s1", "s2", "t1", "t2"):
+        rows = latest(events, name).values() if name.startswith("t") else of(events, name)
+        oracle.execute(f"CREATE TABLE {name} (k, g, v, ROWTIME)")
+        cells = [(e.key, e.group, e.value, e.time) for e in rows]
+        oracle.executemany(f"INSERT INTO {name} VALUES (?, ?, ?, ?)", cells)
+    return oracle
+
+
+def condition(chance):
+    return chance.choice(EQUALITIES) + chance.choice(PREDICATES)
+
+
+def bound(chance):
+    first, last = sorted(chance.sample(range(-150, 150), 2))
+    return f"b.ROWTIME BETWEEN a.ROWTIME + {first} AND a.ROWTIME + {last}"
+
+
+def table_joins(chance):
+    for kind in KINDS:
+        right = chance.choice(["t1", "t2", "t2"])
+        yield f"SELECT {COLUMNS} FROM t1 a {kind} JOIN {right} b ON {condition(chance)} AND TRUE"
+    yield (
+        f"SELECT {COLUMNS}, c.k AS ck FROM t1 a {chance.choice(KINDS)} JOIN t2 b"
+        f" ON {condition(chance)} AND TRUE {chance.choice(KINDS)} JOIN t1 c"
+        f" ON {chance.choice(['a.k', 'b.k', 'b.g'])} = {chance.choice(['c.k', 'c.g'])} AND c.v > 1"
+    )
+    yield (
+        f"SELECT a.g AS ak, COUNT(*) AS bk, COUNT(a.v) AS av, COUNT(b.v) AS bv FROM t1 a"
+        f" {chance.choice(KINDS)} JOIN t2 b ON {condition(chance)} WHERE a.g IS NOT NULL"
+        " GROUP BY a.g HAVING COUNT(*) > 0"
+    )
+
+
+def stream_join(chance, kind, bounded=True):
+    right = chance.choice(["s1", "s2", "s2"])
+    parts = [condition(chance), *([bound(chance)] if bounded else [])]
+    return f"SELECT {COLUMNS} FROM s1 a {kind} JOIN {right} b ON {' AND '.join(parts)}"
+
+
+def placed_by_key(events):
+    return [Event(e.topic, None, e.time, e.key, e.group, e.value, e.deletes) for e in events]
+
+
+def check(weir, oracle, queries, ignored=lambda row: False):
+    weir.sync()
+    for name, select in queries.items():
+        columns = "ak, bk, av, bv" + (", ck" if " AS ck" in select else "")
+        found = weir.rows(f"SELECT {columns} FROM {name};")
+        expected = oracle.execute(select)
+        assert Counter(row for row in found if not ignored(row)) == Counter(
+            row for row in expected if not ignored(row)
+        ), select
+
+
+JOIN_SEEDS = [*SEEDS[:6], SEEDS[-1]]
+
+
+@pytest.mark.parametrize(("broker", "seed"), JOIN_SEEDS, indirect=["broker"])
+def test_random_joins_match_sqlite(new_weir, seed):
+    chance = random.Random(seed)
+    events = placed_by_key(random_events(chance, 1))
+    weir = start_server(new_weir, chance)
+    declare_sources(weir, {name: chance.randint(1, 3) for name in ("s1", "s2", "t1", "t2")})
+    queries = {f"tables{i}": select for i, select in enumerate(table_joins(chance))}
+    for name, select in queries.items():
+        weir.execute(f"CREATE TABLE {name} AS {select};")
+    queries["lasting"] = stream_join(chance, "INNER", bounded=False)
+    weir.execute(f"CREATE STREAM lasting WITH (STATE_TTL='1 DAY') AS {queries['lasting']};")
+
+    feed(weir, chance, events)
+
+    check(weir, load_oracle(events), queries)
+
+
+@pytest.mark.parametrize(("broker", "seed"), JOIN_SEEDS, indirect=["broker"])
+def test_streams_bounded_by_a_predicate_match_sqlite(new_weir, seed):
+    chance = random.Random(seed)
+    events = [e for e in placed_by_key(random_events(chance, 1)) if e.topic.startswith("s")]
+    weir = start_server(new_weir, chance)
+    declare_sources(weir, {name: chance.randint(1, 3) for name in ("s1", "s2")})
+    queries = {f"streams_{kind}": stream_join(chance, kind) for kind in KINDS}
+    # These take the time of every key past the last window.
+    events += [Event("s1", None, END, key, group, -1) for key in KEYS for group in KEYS]
+    feed(weir, chance, events)
+    for name, select in queries.items():
+        weir.execute(f"CREATE STREAM {name} AS {select};")
+
+    check(weir, load_oracle(events), queries, ignored=lambda row: -1 in row)
