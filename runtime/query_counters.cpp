@@ -29,7 +29,7 @@ void QueryCounters::count_bad(std::string_view cause) {
 void QueryCounters::count_late(int64_t rows) {
     const int64_t before = late_rows_.fetch_add(rows);
     if (rows != 0 && (before == 0 || concat(before).size() != concat(before + rows).size())) {
-        logging::warn("query ", query_id_, " has dropped ", before + rows,
+        logging::warn("query ", query_id_, " has left out ", before + rows,
                       " rows that came after their window's grace period");
     }
 }
@@ -89,7 +89,7 @@ void QueryCounters::write(MetricsPage& page) const {
     count("records_in", "Records read from source topics.", records_in);
     count("records_out", "Records written to the sink, or rows sent to the client.", records_out);
     count("restored_records", "Changelog records read to restore state.", restored_records);
-    count("late_rows", "Rows dropped for coming after their window closed.", late_rows_);
+    count("late_rows", "Rows that came after their windows had closed.", late_rows_);
     count("failed_rows", "Bad records, whatever ON_ERROR did with them.", bad_records_);
     count("dead_letters", "Records written to the DEAD_LETTER_TOPIC.", dead_letters);
     count("expired_rows", "Rows of state dropped at the end of their retention.", expired_rows);
