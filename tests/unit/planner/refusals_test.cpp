@@ -75,7 +75,7 @@ TEST(Refusals, Queries) {
              "neither in GROUP BY"},
             {table + "shop, COUNTS(item) FROM sales GROUP BY shop;", "COUNTS",
              "Did you mean COUNT?"},
-            {table + "maker, MAX(id) FROM items GROUP BY maker;", "MAX(id)", "not a table"},
+            {table + "maker, TOPK(id, 2) FROM items GROUP BY maker;", "TOPK(id, 2)", "not a table"},
             {table + "id, name FROM items PARTITION BY name;", "name", "GROUP BY"},
             {table + "LEN(note) AS n, COUNT(*) FROM sales GROUP BY n;", "n",
              "Write LEN(NOTE) here"},
