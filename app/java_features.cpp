@@ -58,11 +58,11 @@ void refuse_java_features(const std::vector<Property>& properties) {
                 "they change records, do that in a query or in the applications."));
         } else if (name == "ksql.extension.dir" && loads_jars) {
             if (const auto jars = jars_in(property.value); !jars.empty()) {
-                problems.push_back(concat(
-                    property.place, ": weir cannot load Java UDFs, and ", name, " holds ",
-                    join(jars, ", "),
-                    ". Write their calls with built-in functions and lambdas, or leave the queries "
-                    "that need them on ksqlDB. Then remove the setting."));
+                problems.push_back(
+                    concat(property.place, ": weir cannot load Java UDFs, and ", name, " holds ",
+                           join(jars, ", "),
+                           ". Write them in Lua, with CREATE FUNCTION, or leave the queries "
+                           "that need them on ksqlDB. Then remove the setting."));
             }
         }
     }

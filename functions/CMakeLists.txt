@@ -6,4 +6,5 @@ pkg_check_modules(REGEX REQUIRED IMPORTED_TARGET re2 libpcre2-8)
 pkg_search_module(LUA REQUIRED IMPORTED_TARGET GLOBAL lua5.4-c++ lua-c++)
 
 weir_library(USES core
-             LINKS absl::time OpenSSL::Crypto PkgConfig::LUA PkgConfig::REGEX simdjson::simdjson)
+             LINKS absl::time OpenSSL::Crypto PkgConfig::LUA PkgConfig::REGEX simdjson::simdjson
+             TEST_LINKS PkgConfig::LUA)

@@ -16,14 +16,18 @@ public:
     explicit PushLimit(size_t most) : most_(std::min<size_t>(most, 64)) {}
 
     size_t changes() const { return changes_; }
+    bool was_slow() const { return was_slow_; }
 
     void note_push(std::chrono::steady_clock::duration time) {
-        changes_ = time > slice ? 1 : std::min(2 * changes_, most_);
+        was_slow_ = time > slice;
+        changes_ = was_slow_ ? 1 : std::min(2 * changes_, most_);
     }
+    void note_turn() { was_slow_ = false; }
 
 private:
     size_t most_;
     size_t changes_ = 1;
+    bool was_slow_ = false;
 };
 
 }  // namespace weir

@@ -91,6 +91,9 @@ void Task::wire(const Stage& stage, Operator& output, size_t cache_bytes) {
 bool Task::take_input(Arena& arena) {
     const int pumps_in_a_turn = push_limit_ ? 16 : 4;
     const auto start = push_limit_ ? SteadyClock::now() : SteadyClock::time_point();
+    if (push_limit_) {
+        push_limit_->note_turn();
+    }
     int pumps = 0;
     for (auto last = start;
          pumps < pumps_in_a_turn && !has_work_ && last - start < PushLimit::slice; ++pumps) {

@@ -18,6 +18,8 @@ public:
     bool step(Arena& arena);
 
     bool is_dirty() const { return is_dirty_; }
+    /// The user's code has held up its last turn.
+    bool is_slow() const { return push_limit_ && push_limit_->was_slow(); }
     bool is_behind() const { return !is_halted_ && (has_work_ || inputs_.is_behind()); }
 
     /// How long after the last commit the next one is due.

@@ -89,6 +89,12 @@ bool TaskGroup::advance() {
     bool worked = false;
     const auto now = SteadyClock::now();
     const bool is_tick = now >= tick_at_;
+    // Slow tasks take turns, one in a round, and then leave the others as long as they took.
+    bool admits_slow = now >= slow_tasks_wait_until_;
+    bool has_passed_over = false;
+    if (admits_slow && after_slow_task_) {
+        turn_ = *std::exchange(after_slow_task_, std::nullopt);
+    }
     const bool succeeded = guard([&] {
         for (size_t left = tasks_.size(); left > 0; --left) {
             turn_ = turn_ < tasks_.size() ? turn_ : 0;
@@ -97,8 +103,19 @@ bool TaskGroup::advance() {
             if (task.is_resting() && !is_tick && !task.has_news()) {
                 continue;
             }
+            if (task.is_slow() && !admits_slow) {
+                has_passed_over = true;
+                continue;
+            }
             dirty_bytes_ -= task.dirty_bytes();
-            worked = task.advance(arena_) || worked;
+            const bool has_worked = task.advance(arena_);
+            worked = has_worked || worked;
+            if (has_worked && task.is_slow()) {
+                const auto end = SteadyClock::now();
+                slow_tasks_wait_until_ = end + (end - now);
+                after_slow_task_ = turn_;
+                admits_slow = false;
+            }
             dirty_bytes_ += task.dirty_bytes();
             dirty_claim_.set(dirty_bytes_);
             if (worked && is_memory_full()) {
@@ -108,7 +125,10 @@ bool TaskGroup::advance() {
         tick_at_ = is_tick ? now + tick : tick_at_;
     });
     close_spoiled();
-    return worked || !succeeded;
+    if (!worked) {
+        slow_tasks_wait_until_ = {};
+    }
+    return worked || has_passed_over || !succeeded;
 }
 
 void TaskGroup::notice_time() {

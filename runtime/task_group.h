@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/memory_budget.h"
@@ -59,6 +60,9 @@ private:
     Arena arena_;
     /// The task that goes next.
     size_t turn_ = 0;
+    /// See `Task::is_slow`.
+    SteadyClock::time_point slow_tasks_wait_until_;
+    std::optional<size_t> after_slow_task_;
     /// When the tasks at rest next look at the clock.
     SteadyClock::time_point tick_at_;
     size_t dirty_bytes_ = 0;

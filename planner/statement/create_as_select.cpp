@@ -126,7 +126,7 @@ Command plan_statement(const ast::CreateAsSelect& create, const ast::Statement& 
         query.id = old->id;
     }
     define_late_streams(root, query, command, name.span, context);
-    command.start_at = start_time(with);
+    command.start_at = start_time(with, catalog.find_query(query.id));
     start_query(command, std::move(query), std::move(root));
     return command;
 }

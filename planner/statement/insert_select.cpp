@@ -155,7 +155,7 @@ Command plan_statement(const ast::InsertSelect& insert, const ast::Statement& wh
         check_replacement(*old, root, span);
     }
     Command command{.id = command_id("stream", target.name, "create"), .catalog = context.catalog};
-    command.start_at = start_time(with);
+    command.start_at = start_time(with, context.catalog.find_query(id));
     PersistentQuery query{.id = id,
                           .kind = PersistentQuery::Kind::Insert,
                           .statement = whole.text,

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 #include "core/text.h"
 #include "core/value_text.h"
+#include "parser/parser.h"
+#include "planner/statement/cascade.h"
 
 namespace weir::planning {
 namespace {
@@ -47,24 +50,7 @@ std::optional<int64_t> state_ttl(const WithClause& with) {
     return ttl;
 }
 
-}  // namespace
-
-PlanContext with_state_ttl(const PlanContext& context, const WithClause& with) {
-    PlanContext inner = context;
-    inner.state_ttl = state_ttl(with);
-    return inner;
-}
-
-void set_state_ttl(plan::Step& root, const WithClause& with) {
-    const Span span = with.span("STATE_TTL");
-    if (const std::optional<int64_t> ttl = state_ttl(with); ttl && !spread(root, *ttl, span)) {
-        throw SqlError(span,
-                       "this query keeps no keys for STATE_TTL to expire. A window has its "
-                       "RETENTION instead, and a processor a TTL for each variable.");
-    }
-}
-
-std::optional<int64_t> start_time(const WithClause& with) {
+std::optional<int64_t> read_start(const WithClause& with) {
     const std::optional<std::string> given = with.text("START_AT");
     if (!given) {
         return std::nullopt;
@@ -84,6 +70,45 @@ std::optional<int64_t> start_time(const WithClause& with) {
     throw SqlError(with.span("START_AT"),
                    "START_AT takes 'earliest', 'latest', a timestamp such as "
                    "'2024-03-01T12:00:00Z', or milliseconds since 1970.");
+}
+
+std::optional<int64_t> start_of(const PersistentQuery& query) {
+    const ast::Statement statement = parse_statement(query.statement);
+    const auto* create = statement.as<ast::CreateAsSelect>();
+    std::vector<ast::Property> properties =
+        create != nullptr ? create->properties
+                          : std::get<ast::InsertSelect>(statement.node).properties;
+    std::erase_if(properties,
+                  [](const ast::Property& property) { return property.name.text != "START_AT"; });
+    return read_start(WithClause(properties, {"START_AT"}, {}));
+}
+
+}  // namespace
+
+PlanContext with_state_ttl(const PlanContext& context, const WithClause& with) {
+    PlanContext inner = context;
+    inner.state_ttl = state_ttl(with);
+    return inner;
+}
+
+void set_state_ttl(plan::Step& root, const WithClause& with) {
+    const Span span = with.span("STATE_TTL");
+    if (const std::optional<int64_t> ttl = state_ttl(with); ttl && !spread(root, *ttl, span)) {
+        throw SqlError(span,
+                       "this query keeps no keys for STATE_TTL to expire. A window has its "
+                       "RETENTION instead, and a processor a TTL for each variable.");
+    }
+}
+
+std::optional<int64_t> start_time(const WithClause& with, const PersistentQuery* replaced) {
+    const std::optional<int64_t> time = read_start(with);
+    if (time && replaced != nullptr && time != start_of(*replaced)) {
+        throw SqlError(with.span("START_AT"), concat("query ", replaced->id,
+                                                     " goes on from where it is, so it cannot get "
+                                                     "another START_AT. To start anew, first ",
+                                                     how_to_end(*replaced), "."));
+    }
+    return time;
 }
 
 }  // namespace weir::planning

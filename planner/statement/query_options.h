@@ -16,7 +16,7 @@ PlanContext with_state_ttl(const PlanContext& context, const WithClause& with);
 /// would make results wrong.
 void set_state_ttl(plan::Step& root, const WithClause& with);
 
-/// As `Command::start_at` has it.
-std::optional<int64_t> start_time(const WithClause& with);
+/// As `Command::start_at` has it. `replaced` is the query whose place this one takes, or null.
+std::optional<int64_t> start_time(const WithClause& with, const PersistentQuery* replaced);
 
 }  // namespace weir::planning

@@ -177,3 +177,15 @@ def test_a_failed_query_fails_the_health_check(weir):
             return str(error)
 
     assert "CTAS_HOARD_0 has failed" in wait_for(fault, "the query to fail")
+
+
+@embedded
+def test_functions_follow_the_file(new_weir):
+    weir = new_weir()
+    function = "CREATE FUNCTION f(n INT) RETURNS INT LANGUAGE LUA AS $$ return n; $$;\n"
+    using = TOTALS.replace("SUM(n)", "SUM(f(n))")
+    assert deploy(weir, function + SOURCE + using)[0] == "create function F"
+    assert deploy(weir, SOURCE + function + using) == []
+    assert deploy(weir, SOURCE + function.replace("n;", "-n") + using) == ["replace function F"]
+    assert "F is defined twice" in refusal(weir, SOURCE + function + function + using)
+    assert deploy(weir, SOURCE + BIG)[-1] == "remove function F"

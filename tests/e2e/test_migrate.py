@@ -51,6 +51,16 @@ def project(weir, tmp_path):
     return made
 
 
+@embedded
+def test_a_migration_holds_lua(project):
+    function = (
+        "CREATE FUNCTION f(n INT) RETURNS INT LANGUAGE LUA AS $$ n = n + 1; return n; -- it's\n$$;"
+    )
+    project.add("Lua", project.stream("a") + function + "INSERT INTO a VALUES (f(1));")
+    project.run("apply", "--all")
+    assert project.weir.rows("SELECT n FROM a;") == [(2,)]
+
+
 def test_migrations_are_applied_and_recorded_as_ksql_migrations_does(project):
     weir = project.weir
     first = project.add("Add a's stream", project.stream("a") + "INSERT INTO a VALUES (${n});")
