@@ -50,6 +50,8 @@ struct Buffer {
     int64_t earliest = end_of_time;
     /// The column of its rows that holds their time.
     std::optional<size_t> time_column;
+    /// When it last brought a row, on the clock. Only kept up in a join with time columns.
+    int64_t heard_at = no_time;
 };
 
 class StreamJoin final : public Join {
@@ -85,6 +87,7 @@ public:
             left_.time_column = action.times.front().index;
             right_.time_column = action.times.back().index - left_.shape.row.size();
         }
+        left_.heard_at = right_.heard_at = active_at_;
         if (ByteReader in(note_); !in.empty()) {
             left_.latest = in.signed_varint();
             right_.latest = in.signed_varint();
@@ -97,6 +100,8 @@ public:
             right_.earliest = in.empty() ? no_time : in.signed_varint();
             active_at_ = in.empty() ? active_at_ : in.signed_varint();
             time_without_rows_ = in.empty() ? no_time : in.signed_varint();
+            left_.heard_at = in.empty() ? left_.heard_at : in.signed_varint();
+            right_.heard_at = in.empty() ? right_.heard_at : in.signed_varint();
         }
     }
 
@@ -134,6 +139,8 @@ public:
         put_signed(note_, right_.earliest);
         put_signed(note_, active_at_);
         put_signed(note_, time_without_rows_);
+        put_signed(note_, left_.heard_at);
+        put_signed(note_, right_.heard_at);
         // By now the operators upstream have emptied their caches.
         has_ended_ = action_.pads_at_end && task_.has_read_all();
     }
@@ -147,7 +154,14 @@ private:
         return has_ended_ ? end_of_time : std::max(time_of_rows(), time_without_rows_);
     }
     bool has_padding_due() const { return unmatched_ && unmatched_->may_be_due(time()); }
-    int64_t kept_from(const Buffer& buffer) const { return add_time(buffer.time, -retention_); }
+
+    /// Under a bound in the condition, rows also wait for a side that lags, unless it is silent.
+    int64_t kept_from(const Buffer& buffer) const {
+        const Buffer& other = buffer.side == Side::Left ? right_ : left_;
+        const bool waits = other.time_column &&
+                           now_ < add_time(other.heard_at, idle_timeout_.value_or(millis_per_day));
+        return add_time(waits ? std::min(buffer.time, other.time) : buffer.time, -retention_);
+    }
 
     /// Only for a join with a grace period.
     int64_t open_until(const Buffer& buffer, int64_t timestamp) const {
@@ -193,8 +207,9 @@ private:
     }
 
     void join(Buffer& own, Buffer& other, Changes changes) {
-        if (action_.ttl) {
+        if (action_.ttl || own.time_column) {
             read_clock();
+            own.heard_at = changes.empty() ? own.heard_at : now_;
         }
         if (idle_timeout_ && !changes.empty()) {
             active_at_ = task_.clock().now();
@@ -212,6 +227,7 @@ private:
         }
         out_.send();
         expire(own);
+        expire(other);
     }
 
     void write_value(const Buffer& own, const Change& change, int64_t at) {
@@ -338,7 +354,7 @@ private:
     int64_t active_at_;
     int64_t time_without_rows_ = no_time;
     uint64_t sequence_ = 0;
-    /// The clock's time, as read for this batch, in a join with a TTL.
+    /// The clock's time, as read for this batch, in a join with a TTL or time columns.
     int64_t now_ = no_time;
     bool has_ended_ = false;
     /// The lane and the watermark for rows that are padded between batches.

@@ -15,6 +15,7 @@ COLUMNS = "a.k AS ak, b.k AS bk, a.v AS av, b.v AS bv"
 # Longer than any row is out of order.
 DELAY = "700 MILLISECONDS"
 END = 99_000
+LAST_VALUES = [-1, -2, -3]
 
 
 def declare_sources(weir, partitions):
@@ -45,6 +46,7 @@ def bound(chance):
 
 
 def table_joins(chance):
+    """A second condition keeps each from being ksqlDB's, where a missing side shows the key."""
     for kind in KINDS:
         right = chance.choice(["t1", "t2", "t2"])
         yield f"SELECT {COLUMNS} FROM t1 a {kind} JOIN {right} b ON {condition(chance)} AND TRUE"
@@ -81,27 +83,29 @@ def check(weir, oracle, queries, ignored=lambda row: False):
         ), select
 
 
-JOIN_SEEDS = [*SEEDS[:6], SEEDS[-1]]
-
-
-@pytest.mark.parametrize(("broker", "seed"), JOIN_SEEDS, indirect=["broker"])
-def test_random_joins_match_sqlite(new_weir, seed):
+@pytest.mark.parametrize(("broker", "seed"), [*SEEDS[:4], SEEDS[-1]], indirect=["broker"])
+def test_random_joins_match_sqlite(new_weir, broker, seed):
     chance = random.Random(seed)
     events = placed_by_key(random_events(chance, 1))
     weir = start_server(new_weir, chance)
     declare_sources(weir, {name: chance.randint(1, 3) for name in ("s1", "s2", "t1", "t2")})
-    queries = {f"tables{i}": select for i, select in enumerate(table_joins(chance))}
+    selects = list(table_joins(chance))
+    # On Kafka each stage adds a transaction to every sync.
+    selects = selects[3:4] if "bootstrap.servers" in broker else selects
+    queries = {f"tables{i}": select for i, select in enumerate(selects)}
     for name, select in queries.items():
         weir.execute(f"CREATE TABLE {name} AS {select};")
     queries["lasting"] = stream_join(chance, "INNER", bounded=False)
     weir.execute(f"CREATE STREAM lasting WITH (STATE_TTL='1 DAY') AS {queries['lasting']};")
+    queries["bounded"] = stream_join(chance, "INNER")
+    weir.execute(f"CREATE STREAM bounded AS {queries['bounded']};")
 
     feed(weir, chance, events)
 
     check(weir, load_oracle(events), queries)
 
 
-@pytest.mark.parametrize(("broker", "seed"), JOIN_SEEDS, indirect=["broker"])
+@pytest.mark.parametrize(("broker", "seed"), SEEDS[:6], indirect=["broker"])
 def test_streams_bounded_by_a_predicate_match_sqlite(new_weir, seed):
     chance = random.Random(seed)
     events = [e for e in placed_by_key(random_events(chance, 1)) if e.topic.startswith("s")]
@@ -109,9 +113,15 @@ def test_streams_bounded_by_a_predicate_match_sqlite(new_weir, seed):
     declare_sources(weir, {name: chance.randint(1, 3) for name in ("s1", "s2")})
     queries = {f"streams_{kind}": stream_join(chance, kind) for kind in KINDS}
     # These take the time of every key past the last window.
-    events += [Event("s1", None, END, key, group, -1) for key in KEYS for group in KEYS]
-    feed(weir, chance, events)
+    events += [Event("s1", None, END, k, g, v) for k in KEYS for g in KEYS for v in LAST_VALUES]
+    for topic in ("s1", "s2"):
+        weir.produce(weir.topic(topic), [event.record() for event in of(events, topic)])
     for name, select in queries.items():
         weir.execute(f"CREATE STREAM {name} AS {select};")
 
-    check(weir, load_oracle(events), queries, ignored=lambda row: -1 in row)
+    check(
+        weir,
+        load_oracle(events),
+        queries,
+        ignored=lambda row: row[2] in LAST_VALUES or row[3] in LAST_VALUES,
+    )

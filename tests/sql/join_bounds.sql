@@ -53,6 +53,20 @@ INSERT INTO orders (ROWTIME, id, item) VALUES (17000, 3, 'oil');
 ADVANCE WATERMARK TO 40000;
 ASSERT VALUES sent (o_id, van) VALUES (3, NULL);
 
+--@test: rows wait for a stream that lags, until it has been silent for a day
+CREATE STREAM orders (id INT KEY, item STRING) WITH (KAFKA_TOPIC='orders', FORMAT='JSON', PARTITIONS=1);
+CREATE STREAM parcels (id INT KEY, van INT) WITH (KAFKA_TOPIC='parcels', FORMAT='JSON', PARTITIONS=1);
+CREATE STREAM sent AS SELECT o.id, van FROM orders o JOIN parcels p ON o.id = p.id AND ABS(o.ROWTIME - p.ROWTIME) < 5000;
+INSERT INTO orders (ROWTIME, id, item) VALUES (1000, 1, 'tea');
+INSERT INTO orders (ROWTIME, id, item) VALUES (900000000, 2, 'jam');
+INSERT INTO parcels (ROWTIME, id, van) VALUES (2000, 1, 6);
+ADVANCE CLOCK BY 1 DAY;
+INSERT INTO orders (ROWTIME, id, item) VALUES (900001000, 3, 'oil');
+INSERT INTO parcels (ROWTIME, id, van) VALUES (3000, 1, 7);
+INSERT INTO parcels (ROWTIME, id, van) VALUES (900002000, 2, 8);
+ASSERT VALUES sent (o_id, van) VALUES (1, 6);
+ASSERT VALUES sent (o_id, van) VALUES (2, 8);
+
 --@test: a third stream is bounded by the first one's time
 CREATE STREAM orders (id INT KEY, item STRING) WITH (KAFKA_TOPIC='orders', FORMAT='JSON', PARTITIONS=1);
 CREATE STREAM parcels (id INT KEY, van INT) WITH (KAFKA_TOPIC='parcels', FORMAT='JSON', PARTITIONS=1);

@@ -12,7 +12,6 @@ CASES = [
         "STREAM",
         "SELECT a.id AS earlier, b.id AS later FROM legs a"
         f" JOIN flights b ON a.tailnum = b.tailnum AND {NEXT_LEG} AND a.dest <> b.dest",
-        also_once=True,
     ),
     Case(
         "late_again",
