@@ -117,7 +117,12 @@ private:
         for (const auto& [label, value] : all) {
             if (!value.empty()) {
                 const std::string gap(label_width - label.size(), ' ');
-                console_->paragraph(concat(label, gap, ": "), value);
+                // The statement of a routine is code, whose lines matter.
+                std::string lead = concat(label, gap, ": ");
+                for (const std::string_view line : split(value, '\n')) {
+                    console_->paragraph(lead, line);
+                    lead.assign(lead.size(), ' ');
+                }
             }
         }
     }

@@ -24,18 +24,21 @@ public:
     Filter(const plan::Step& step, TaskContext& task, Operator& next)
         : condition_({&std::get<plan::Filter>(step.action).condition, 1}, step.shape, task),
           is_table_(step.shape.is_table),
+          passes_deletions_(is_table_ && step.state_ttl),
           next_(next) {}
 
     void push(Changes changes, Arena& arena) override {
         size_t kept = 0;
         for (Change& change : changes) {
+            const bool is_forgotten =
+                passes_deletions_ && change.row == nullptr && change.previous == nullptr;
             if (!passes(change.row, arena, &change)) {
                 change.row = nullptr;
             }
             if (!is_table_ || !passes(change.previous, arena, nullptr)) {
                 change.previous = nullptr;
             }
-            if (change.row != nullptr || change.previous != nullptr) {
+            if (change.row != nullptr || change.previous != nullptr || is_forgotten) {
                 changes[kept++] = change;
             }
         }
@@ -51,6 +54,8 @@ private:
 
     ExpressionList condition_;
     bool is_table_;
+    /// A row that has expired here is still in the query's topic, and its deletion must get there.
+    bool passes_deletions_;
     Operator& next_;
 };
 

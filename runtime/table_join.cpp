@@ -18,6 +18,7 @@ public:
           condition_(action.condition, step.shape, task),
           key_width_(step.shape.key.size()),
           kind_(action.kind),
+          expires_(step.state_ttl.has_value()),
           next_(next) {}
 
     void push(Changes changes, Arena& arena) override {
@@ -44,9 +45,10 @@ private:
             change.row = result(side, change.key, change.row, match.row, arena, &change);
             change.previous = result(side, change.key, previous, match.row, arena, nullptr);
             change.timestamp = std::max(change.timestamp, match.timestamp);
-            // As in ksqlDB, a tombstone that has a match goes on even if it deletes nothing.
+            // As in ksqlDB, a tombstone that has a match goes on even if it deletes nothing. So
+            // does one whose rows may have expired, since their result is still in the topic.
             if (change.row != nullptr || change.previous != nullptr ||
-                (deletes && match.row != nullptr)) {
+                (deletes && (match.row != nullptr || expires_))) {
                 changes[kept++] = change;
             }
         }
@@ -78,6 +80,7 @@ private:
     JoinCondition condition_;
     size_t key_width_;
     plan::JoinKind kind_;
+    bool expires_;
     Operator& next_;
 };
 

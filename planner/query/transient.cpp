@@ -9,6 +9,7 @@
 #include "planner/query/prune_columns.h"
 #include "planner/query/select.h"
 #include "planner/settings.h"
+#include "planner/statement/query_options.h"
 
 namespace weir::planning {
 namespace {
@@ -130,6 +131,9 @@ TransientQuery plan_query(const ast::Query& query, const PlanContext& context) {
     relation.step = planning::project(std::move(relation.step), std::move(values));
     relation.add(std::move(deliver));
     planning::prune_columns(relation.step);
+    if (kind == TransientQuery::Kind::OneShot) {
+        planning::refuse_expired_rows(relation.step, context.catalog, query.span);
+    }
     result.root = std::make_shared<const plan::Step>(std::move(relation.step));
     return result;
 }

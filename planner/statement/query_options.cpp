@@ -32,11 +32,9 @@ bool spread(plan::Step& step, int64_t ttl, Span span) {
     for (plan::Step& input : step.inputs) {
         expires_below = spread(input, ttl, span) || expires_below;
     }
-    if (expires_below && is<plan::GroupBy, plan::PartitionRows>(step) &&
-        step.inputs.front().shape.is_table) {
+    if (expires_below && is<plan::GroupBy>(step) && step.inputs.front().shape.is_table) {
         throw SqlError(span,
-                       "STATE_TTL does not go with an aggregate or a ranking of a table: a row "
-                       "that has expired "
+                       "STATE_TTL does not go with an aggregate of a table: a row that has expired "
                        "could not be taken back, and would count twice when its key returns.");
     }
     return expires_below || keeps_expiring_keys(step);
@@ -97,6 +95,25 @@ void set_state_ttl(plan::Step& root, const WithClause& with) {
         throw SqlError(span,
                        "this query keeps no keys for STATE_TTL to expire. A window has its "
                        "RETENTION instead, and a processor a TTL for each variable.");
+    }
+}
+
+void refuse_expired_rows(const plan::Step& step, const Catalog& catalog, Span span) {
+    const auto* read = std::get_if<plan::ReadTopic>(&step.action);
+    const PersistentQuery* writer =
+        read != nullptr && step.shape.is_table ? catalog.query_of(read->name) : nullptr;
+    if (writer != nullptr && writer->root->state_ttl &&
+        step.shape.window == plan::WindowKind::None) {
+        throw SqlError(span,
+                       concat("this query would read the topic of ", writer->sink,
+                              ", which still holds the rows that its STATE_TTL has expired. Query "
+                              "that table by itself, with no join, UNION or DISTINCT."));
+    }
+    // CHANGES asks for the table's past.
+    if (!is<plan::ToStream>(step)) {
+        for (const plan::Step& input : step.inputs) {
+            refuse_expired_rows(input, catalog, span);
+        }
     }
 }
 

@@ -16,6 +16,9 @@ PlanContext with_state_ttl(const PlanContext& context, const WithClause& with);
 /// would make results wrong.
 void set_state_ttl(plan::Step& root, const WithClause& with);
 
+/// For a pull query that reads topics. That of a table with a STATE_TTL holds what has expired.
+void refuse_expired_rows(const plan::Step& step, const Catalog& catalog, Span span);
+
 /// As `Command::start_at` has it. `replaced` is the query whose place this one takes, or null.
 std::optional<int64_t> start_time(const WithClause& with, const PersistentQuery* replaced);
 

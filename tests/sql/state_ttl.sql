@@ -40,6 +40,27 @@ INSERT INTO s VALUES ('a', 2);
 ASSERT VALUES o (y) VALUES (5);
 ASSERT VALUES o (y) VALUES (NULL);
 
+--@test: the deletion of an expired row still reaches the topic
+CREATE TABLE t (k STRING PRIMARY KEY, x INT) WITH (KAFKA_TOPIC='t', VALUE_FORMAT='JSON');
+CREATE TABLE u (k STRING PRIMARY KEY, y INT) WITH (KAFKA_TOPIC='u', VALUE_FORMAT='JSON');
+CREATE TABLE filtered WITH (STATE_TTL='1 HOUR') AS SELECT * FROM t WHERE x > 0;
+CREATE TABLE joined WITH (STATE_TTL='1 HOUR') AS SELECT t.k AS k, x, y FROM t JOIN u ON t.k = u.k;
+INSERT INTO t VALUES ('a', 1);
+INSERT INTO u VALUES ('a', 2);
+ADVANCE CLOCK BY 1 HOUR;
+DELETE FROM t WHERE k = 'a';
+ASSERT VALUES filtered (k, x) VALUES ('a', 1);
+ASSERT NULL VALUES filtered (k) KEY ('a');
+ASSERT VALUES joined (k, x, y) VALUES ('a', 1, 2);
+ASSERT NULL VALUES joined (k) KEY ('a');
+
+--@test: a pull query does not find expired rows in the table's topic
+--@expected.error: refused
+--@expected.message: would read the topic of O
+CREATE STREAM s (k STRING KEY, x INT) WITH (KAFKA_TOPIC='s', VALUE_FORMAT='JSON');
+CREATE TABLE o WITH (STATE_TTL='1 HOUR') AS SELECT k, SUM(x) AS total FROM s GROUP BY k;
+EXPLAIN SELECT s.k, SUM(total) FROM s JOIN o ON s.k = o.k GROUP BY s.k;
+
 --@test: a changed TTL holds from each key's next write
 CREATE STREAM s (k STRING KEY, x INT) WITH (KAFKA_TOPIC='s', VALUE_FORMAT='JSON');
 CREATE TABLE o WITH (STATE_TTL='1 HOUR') AS SELECT k, SUM(x) AS total FROM s GROUP BY k;
@@ -77,7 +98,7 @@ CREATE TABLE o WITH (STATE_TTL='1 HOUR') AS SELECT k, SUM(x) AS total FROM s WIN
 
 --@test: expired rows could not be taken back
 --@expected.error: refused
---@expected.message: an aggregate or a ranking of a table
+--@expected.message: an aggregate of a table
 CREATE TABLE t (k STRING PRIMARY KEY, x INT) WITH (KAFKA_TOPIC='t', VALUE_FORMAT='JSON');
 CREATE TABLE o WITH (STATE_TTL='1 HOUR') AS SELECT x, COUNT(*) AS n FROM t GROUP BY x;
 
