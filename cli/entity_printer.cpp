@@ -394,8 +394,12 @@ private:
     void processor(const Json& entity) {
         const Json& described = at(entity, "processor");
         facts({{"Name", text(described, "name")},
-               {"Queries", names_of(at(described, "queries"))},
-               {"Statement", text(described, "statement")}});
+               {"Queries", names_of(at(described, "queries"))}});
+        // Lua's comments end with their lines, so those are kept.
+        const std::string statement = text(described, "statement");
+        for (const std::string_view line : split(statement, '\n')) {
+            console_->paragraph("", line);
+        }
         std::vector<TableRow> rows;
         for (const Json& column : at(described, "returns")) {
             rows.push_back({text(column, "name"), type_text(at(column, "schema"))});

@@ -318,3 +318,56 @@ INSERT INTO s (ROWTIME, k, n) VALUES (2, 'a', -5);
 INSERT INTO s (ROWTIME, k, n) VALUES (3, 'a', 2);
 ADVANCE WATERMARK TO 10000;
 ASSERT VALUES o (name, n) VALUES ('Ann', 5);
+
+--@test: code finds every column, however it reaches for it
+CREATE STREAM s (k STRING KEY, a INT, b INT) WITH (KAFKA_TOPIC='s', FORMAT='JSON');
+CREATE PROCESSOR hidden_ends RETURNS (n INT) LANGUAGE LUA AS $$
+  function on_row(ctx, row) -- end
+    local text = 'end \' end' .. [=[ ]] end ]=] --[[
+    end ]]
+    for _ = 1, 1 do if row.a then text = nil end end
+    ctx:emit{n = row.a + row.b}
+  end $$;
+CREATE PROCESSOR by_index RETURNS (n INT) LANGUAGE LUA AS $$
+  function on_row(ctx, r) ctx:emit{n = r.a + r['b']} end $$;
+CREATE PROCESSOR keeps_rows RETURNS (n INT) LANGUAGE LUA AS $$
+  function on_row(ctx, row) local before = row; ctx:emit{n = row.a + before.b} end $$;
+CREATE STREAM o AS SELECT * FROM PROCESS(hidden_ends, s PARTITION BY k)
+  UNION ALL SELECT * FROM PROCESS(by_index, s PARTITION BY k)
+  UNION ALL SELECT * FROM PROCESS(keeps_rows, s PARTITION BY k);
+INSERT INTO s VALUES ('k', 1, 20);
+ASSERT VALUES o VALUES ('k', 21);
+ASSERT VALUES o VALUES ('k', 21);
+ASSERT VALUES o VALUES ('k', 21);
+
+--@test: timers wait for the watermark's delay, and go on with the clock when the source is idle
+CREATE STREAM s (k STRING KEY, n INT)
+  WITH (KAFKA_TOPIC='s', FORMAT='JSON', PARTITIONS=3, WATERMARK_DELAY='5 SECONDS', IDLE_TIMEOUT='30 SECONDS');
+CREATE PROCESSOR p RETURNS (what STRING, watermark BIGINT) LANGUAGE LUA AS $$
+  function on_row(ctx) ctx:set_timer('t', ctx.time + 10000); ctx:emit{what = 'row'} end
+  function on_timer(ctx) ctx:emit{what = 'timer', watermark = ctx.watermark} end $$;
+CREATE STREAM o AS SELECT * FROM PROCESS(p, s PARTITION BY k);
+INSERT INTO s (ROWTIME, k, n) VALUES (100000, 'a', 1);
+INSERT INTO s (ROWTIME, k, n) VALUES (114999, 'b', 1);
+INSERT INTO s (ROWTIME, k, n) VALUES (114999, 'b', 1);
+ADVANCE WATERMARK BY 1 MILLISECOND;
+ADVANCE CLOCK BY 30 SECONDS;
+ASSERT VALUES o (k, what) VALUES ('a', 'row');
+ASSERT VALUES o (k, what) VALUES ('b', 'row');
+ASSERT VALUES o (k, what) VALUES ('b', 'row');
+ASSERT VALUES o VALUES ('a', 'timer', 110000);
+ASSERT VALUES o (ROWTIME, k, what) VALUES (124999, 'b', 'timer');
+
+--@test: a processor reads a table's changes, and its timers feed a window
+CREATE TABLE t (k STRING PRIMARY KEY, n INT) WITH (KAFKA_TOPIC='t', FORMAT='JSON', PARTITIONS=2);
+CREATE PROCESSOR p RETURNS (n INT) STATE (v VALUE<INT>) LANGUAGE LUA AS $$
+  function on_row(ctx, row) ctx.state.v:set(row.n); ctx:set_timer('t', ctx.time + 10) end
+  function on_timer(ctx) ctx:emit{n = ctx.state.v:get()} end $$;
+CREATE TABLE o AS SELECT 1 AS one, SUM(n) AS n FROM PROCESS(p, CHANGES(t) PARTITION BY k)
+  WINDOW TUMBLING (SIZE 1 SECOND, GRACE PERIOD 0 SECONDS) GROUP BY 1 EMIT FINAL;
+INSERT INTO t (ROWTIME, k, n) VALUES (1, 'a', 1);
+INSERT INTO t (ROWTIME, k, n) VALUES (2, 'a', 2);
+INSERT INTO t (ROWTIME, k, n) VALUES (3, 'b', 10);
+INSERT INTO t (ROWTIME, k, n) VALUES (2000, 'c', 100);
+INSERT INTO t (ROWTIME, k, n) VALUES (3000, 'd', 1000);
+ASSERT VALUES o (n) VALUES (12);
