@@ -98,7 +98,7 @@ Relation read_state(const Source& source, const std::string& alias, Span span,
 }
 
 Relation read_source(const ast::Relation& named, const QueryContext& context,
-                     bool as_changes = false) {
+                     bool takes_windows = false) {
     const PlanContext& statement = context.statement;
     const Source& source = resolve_source(statement.catalog, named.name);
     const std::string& alias = named.alias ? named.alias->text : named.name.text;
@@ -108,13 +108,13 @@ Relation read_source(const ast::Relation& named, const QueryContext& context,
     if (context.purpose != Purpose::Persistent) {
         return read_topic(source, alias, statement.settings);
     }
-    if (source.is_table && source.topic.window.kind != plan::WindowKind::None && !as_changes &&
+    if (source.is_table && source.topic.window.kind != plan::WindowKind::None && !takes_windows &&
         !context.feeds_window) {
-        throw SqlError(
-            named.name.span,
-            concat("a persistent query cannot read the windowed table ", source.name,
-                   " as it is. Roll it up with a WINDOW, or read it as a stream, with CHANGES(",
-                   source.name, ")."));
+        throw SqlError(named.name.span,
+                       concat("a persistent query cannot read the windowed table ", source.name,
+                              " as it is. Roll it up with a WINDOW, join it, or read it as a "
+                              "stream, with CHANGES(",
+                              source.name, ")."));
     }
     // The topic may have gained partitions since the source was declared.
     const auto topic = statement.find_topic(source.topic.name);
@@ -216,12 +216,18 @@ Relation plan_from(const ast::Query& query, const QueryContext& context) {
                        concat("a query can have at most ", max_joins, " joins."));
     }
     check_distinct_aliases(query);
-    Relation relation = plan_relation(query.from, context);
+    // A join stores each update of a window in the place of the one before.
+    const auto read = [&](const ast::Relation& named, const QueryContext& own) {
+        return named.kind == ast::Relation::Kind::Named && !query.joins.empty()
+                   ? read_source(named, own, true)
+                   : plan_relation(named, own);
+    };
+    Relation relation = read(query.from, context);
     std::set<std::string> names = {relation.name};
     for (const ast::Join& join : query.joins) {
         QueryContext right = context;
         right.wants_table = !join.within;
-        Relation joined = plan_relation(join.right, right);
+        Relation joined = read(join.right, right);
         if (!names.insert(joined.name).second) {
             // A source that is read again needs a position and stores of its own.
             give_scope(joined, joined.sources.front(), context);

@@ -53,7 +53,8 @@ void check_windows(const JoinInputs& join) {
         throw SqlError(join.span,
                        concat("both sides of a join must have the same window, but ",
                               left.sources.front(), " has ", describe(left.window), " and ",
-                              right.sources.front(), " has ", describe(right.window), "."));
+                              right.sources.front(), " has ", describe(right.window),
+                              ". To join them anyway, compare WINDOWSTART in ON too."));
     }
     // Keys with a schema are moved on both sides, with their windows.
     const bool has_one_format = same_partitioner(left.key_format, right.key_format) ||
@@ -214,7 +215,8 @@ Relation plan_lookup_join(JoinInputs join, std::string store, const BindContext&
     if (covers_key) {
         join.narrow_to_key(right_side);
     }
-    if (is_windowed(join.left)) {
+    // On its key alone, a windowed table would give the row of every window that it ever had.
+    if (is_windowed(join.left) || (join.follows_ksqldb && join.covers_key(right_side))) {
         settle_windows(join);
     }
     const bool is_indexed = !covers_key || is_windowed(join.left) != is_windowed(join.right);

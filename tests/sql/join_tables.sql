@@ -124,6 +124,32 @@ INSERT INTO views (ROWTIME, ad, page) VALUES (12000, 1, 'c');
 ASSERT VALUES rates (WINDOWSTART, v_ad, views, clicks) VALUES (0, 1, 2, 1);
 ASSERT VALUES rates (WINDOWSTART, v_ad, views, clicks) VALUES (10000, 1, 1, 1);
 
+--@test: a windowed table is joined to another, to a plain table and to a stream
+CREATE STREAM views (ad INT KEY, seconds INT) WITH (KAFKA_TOPIC='views', FORMAT='JSON', PARTITIONS=2);
+CREATE STREAM audits (ad INT KEY, since BIGINT) WITH (KAFKA_TOPIC='audits', FORMAT='JSON', PARTITIONS=1);
+CREATE TABLE ads (ad INT PRIMARY KEY, brand STRING) WITH (KAFKA_TOPIC='ads', FORMAT='JSON', PARTITIONS=3);
+CREATE TABLE counts AS SELECT ad, COUNT(*) AS n FROM views WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY ad;
+CREATE TABLE sums WITH (PARTITIONS=3) AS SELECT ad, SUM(seconds) AS total FROM views WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY ad;
+CREATE TABLE means WITH (PARTITIONS=1) AS SELECT c.ad, total / n AS mean FROM counts c JOIN sums s ON c.ad = s.ad;
+CREATE TABLE branded WITH (PARTITIONS=1) AS SELECT c.ad, c.WINDOWSTART AS since, brand, n FROM counts c JOIN ads a ON c.ad = a.ad;
+CREATE STREAM audited WITH (PARTITIONS=1) AS SELECT a.ad, n FROM audits a JOIN counts c ON a.ad = c.ad AND since = c.WINDOWSTART;
+INSERT INTO views (ROWTIME, ad, seconds) VALUES (1000, 1, 8);
+INSERT INTO views (ROWTIME, ad, seconds) VALUES (11000, 1, 3);
+INSERT INTO ads (ROWTIME, ad, brand) VALUES (12000, 1, 'Oolong');
+INSERT INTO audits (ROWTIME, ad, since) VALUES (13000, 1, 10000);
+ASSERT VALUES means (WINDOWSTART, c_ad, mean) VALUES (0, 1, 8);
+ASSERT VALUES means (WINDOWSTART, c_ad, mean) VALUES (10000, 1, 3);
+ASSERT VALUES branded (c_ad, since, brand, n) VALUES (1, 0, 'Oolong', 1);
+ASSERT VALUES branded (c_ad, since, brand, n) VALUES (1, 10000, 'Oolong', 1);
+ASSERT VALUES audited (a_ad, n) VALUES (1, 1);
+
+--@test: a stream must say which of a table's windows it means
+--@expected.error: refused
+--@expected.message: compare WINDOWSTART in ON too
+CREATE STREAM views (ad INT KEY, seconds INT) WITH (KAFKA_TOPIC='views', FORMAT='JSON', PARTITIONS=1);
+CREATE TABLE counts AS SELECT ad, COUNT(*) AS n FROM views WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY ad;
+CREATE STREAM seen AS SELECT v.ad, n FROM views v JOIN counts c ON v.ad = c.ad;
+
 --@test: a window is joined to the one before it
 CREATE STREAM views (ad INT KEY, page STRING) WITH (KAFKA_TOPIC='views', FORMAT='JSON', PARTITIONS=1);
 CREATE TABLE growth AS
