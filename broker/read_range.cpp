@@ -6,6 +6,9 @@
 #include <mutex>
 #include <utility>
 
+#include "core/error.h"
+#include "core/text.h"
+
 namespace weir {
 namespace {
 
@@ -36,7 +39,8 @@ struct RangeReader::State {
     std::unique_ptr<Reader> reader;
 };
 
-RangeReader::RangeReader(Broker& broker) : state_(std::make_unique<State>(broker)) {}
+RangeReader::RangeReader(Broker& broker, std::chrono::seconds patience)
+    : state_(std::make_unique<State>(broker)), patience_(patience) {}
 
 RangeReader::~RangeReader() = default;
 
@@ -49,15 +53,25 @@ bool RangeReader::read(const PartitionRange& range, const RangeVisitor& visit,
         state_->reader = state_->broker.make_reader([state = state_.get()] { state->wake(); });
     }
     const auto cursor = state_->reader->open(range.where, range.from);
+    std::chrono::seconds silence{};
     while (!stop.stop_requested()) {
         const auto batch = cursor->next();
         if (!batch) {
             if (!state_->wait(stop)) {
                 // A cursor waits for ever. This call tells an open transaction from a lost broker.
                 state_->broker.end_offsets({&range.where, 1});
+                silence += longest_silence;
+            }
+            if (silence > patience_) {
+                throw Unavailable(concat("an open transaction has held up partition ",
+                                         number(range.where.partition), " of topic ",
+                                         range.where.topic, " for ", silence.count(),
+                                         " seconds. If it does not end, look for it with "
+                                         "kafka-transactions.sh find-hanging."));
             }
             continue;
         }
+        silence = {};
         const auto& records = batch->records;
         const auto last = std::ranges::lower_bound(records, range.end, {}, &Record::offset);
         if (!visit({records.begin(), last}, std::min(batch->next, range.end))) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <span>
@@ -24,20 +25,21 @@ using RangeVisitor = std::function<bool(std::span<const Record> records, Offset 
 /// Reads ranges to their end on the calling thread, over one set of connections.
 class RangeReader {
 public:
-    explicit RangeReader(Broker& broker);
+    explicit RangeReader(Broker& broker, std::chrono::seconds patience = std::chrono::minutes(1));
     ~RangeReader();
     RangeReader(const RangeReader&) = delete;
     RangeReader& operator=(const RangeReader&) = delete;
 
     /// Blocks until the committed records of the range are visited, and so waits out transactions
     /// that are open within it. False if `stop` or the visitor ended it first. Throws InputLost, or
-    /// Unavailable if the broker stops answering.
+    /// Unavailable if the broker stops answering or a transaction outlasts the patience.
     bool read(const PartitionRange& range, const RangeVisitor& visit,
               const std::stop_token& stop = {});
 
 private:
     struct State;
     std::unique_ptr<State> state_;
+    std::chrono::seconds patience_;
 };
 
 }  // namespace weir

@@ -16,7 +16,6 @@ namespace weir::net {
 namespace {
 
 using openssl::bytes_of;
-using openssl::Owned;
 
 constexpr const char* wrong_password = "its password is wrong or missing, or it is damaged";
 

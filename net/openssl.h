@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <new>
 #include <string>
 #include <string_view>
@@ -10,19 +9,10 @@
 #include <openssl/evp.h>
 #include <openssl/x509.h>
 
+#include "core/owned.h"
+
 // For this folder's sources only.
 namespace weir::net::openssl {
-
-template <auto Free>
-struct Deleter {
-    template <typename T>
-    void operator()(T* pointer) const {
-        Free(pointer);
-    }
-};
-
-template <typename T, auto Free>
-using Owned = std::unique_ptr<T, Deleter<Free>>;
 
 using Bio = Owned<BIO, BIO_free>;
 using Certificate = Owned<X509, X509_free>;

@@ -1,22 +1,11 @@
 #pragma once
 
-#include <memory>
-
 #include <librdkafka/rdkafka.h>
+
+#include "core/owned.h"
 
 // Owners for librdkafka's objects. Only this folder includes it.
 namespace weir::kafka {
-
-template <auto destroy>
-struct Destroyer {
-    template <typename T>
-    void operator()(T* object) const {
-        destroy(object);
-    }
-};
-
-template <typename T, auto destroy>
-using Owned = std::unique_ptr<T, Destroyer<destroy>>;
 
 using Handle = Owned<rd_kafka_t, rd_kafka_destroy>;
 using Config = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;

@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The jars of the broker that scripts/kafka runs. -->
+<!-- The jars of the broker that scripts/kafka runs. Not 4.4.0, which can drop the markers of open
+     transactions when it restarts (KAFKA-20734): see docs/guarantees.md. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>weir</groupId>
@@ -10,7 +11,7 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>4.4.0</version>
+      <version>4.1.2</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -93,6 +93,13 @@ TEST_F(Kafka, ARangeWaitsForAnOpenTransactionWithinIt) {
     auto reading = std::async(std::launch::async, [&] { return read_all(where); });
     Watcher watcher(*broker_);
     EXPECT_EQ(watcher.await_end(*watcher.open(where)), Strings{});
+    const auto read_impatiently = [&] {
+        RangeReader(*broker_, {}).read({where, {}, end_of(where)}, [](auto, Offset) {
+            return true;
+        });
+    };
+    EXPECT_TRUE(
+        contains(message_of<Unavailable>(read_impatiently), "an open transaction has held up"));
     slow->commit(nullptr, {});
     EXPECT_EQ(reading.get(), (Strings{"slow=1", "quick=1"}));
 }
@@ -282,7 +289,7 @@ TEST_F(KafkaInTrouble, ARequestToAGroupThatWasGivenUpDoesNoHarmLater) {
     kafka::Cluster nowhere(settings_);
     const auto host =
         nowhere.connect(kafka::Role::Producer, nowhere.config(kafka::Role::Producer, {}));
-    const kafka::Owned<rd_kafka_mock_cluster_t, rd_kafka_mock_cluster_destroy> mock(
+    const Owned<rd_kafka_mock_cluster_t, rd_kafka_mock_cluster_destroy> mock(
         rd_kafka_mock_cluster_new(host.get(), 1));
     rd_kafka_mock_topic_create(mock.get(), "t", 1, 1);
     settings_.set("bootstrap.servers", rd_kafka_mock_cluster_bootstraps(mock.get()));
@@ -310,7 +317,7 @@ TEST_F(KafkaInTrouble, AWriterThatHadToRepeatItsCommitIsNotUsedAgain) {
     kafka::Cluster nowhere(settings_);
     const auto host =
         nowhere.connect(kafka::Role::Producer, nowhere.config(kafka::Role::Producer, {}));
-    const kafka::Owned<rd_kafka_mock_cluster_t, rd_kafka_mock_cluster_destroy> mock(
+    const Owned<rd_kafka_mock_cluster_t, rd_kafka_mock_cluster_destroy> mock(
         rd_kafka_mock_cluster_new(host.get(), 1));
     rd_kafka_mock_topic_create(mock.get(), "t", 1, 1);
     settings_.set("bootstrap.servers", rd_kafka_mock_cluster_bootstraps(mock.get()));
