@@ -1,3 +1,4 @@
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -12,6 +13,7 @@
 #include "state/disposable_rocks.h"
 #include "state/open.h"
 #include "state/rocks_bulk_load.h"
+#include "state/rocks_leftovers.h"
 #include "state/state_memory.h"
 #include "state/write_back_store.h"
 
@@ -195,7 +197,10 @@ public:
             check_format();
         }
         memory_.fit(*rocks_.get());
+        flush_.note_write();  // The last run may have ended before it had removed what it dropped.
     }
+
+    ~RocksStateDatabase() override { is_closing_ = true; }
 
     std::unique_ptr<CachedStore> open_store(const std::string& name) override {
         const std::scoped_lock lock(mutex_);
@@ -222,6 +227,8 @@ public:
             check(batch.DeleteRange(record->prefix, prefix_end(record->prefix)));
             check(batch.Delete(record_key(name)));
             write(batch);
+            may_have_leftovers_ = true;
+            flush_.note_write();
         }
     }
 
@@ -348,11 +355,24 @@ private:
         flush_.note_write();
     }
 
+    std::vector<Bytes> store_prefixes(rocksdb::DB& database) const {
+        std::vector<Bytes> prefixes;
+        RangeCursor cursor(database, folder_, {}, record_prefix);
+        for (cursor.seek({}, {}); cursor.valid(); cursor.next()) {
+            prefixes.emplace_back(ByteReader(cursor.value()).sized());
+        }
+        return prefixes;
+    }
+
     void flush() {
         try {
             if (const auto database = rocks_.get_if_sound()) {
+                const bool tidies = may_have_leftovers_.exchange(false);
                 check(database->Flush({}));
                 memory_.fit(*database);
+                if (tidies) {
+                    compact_between(*database, folder_, store_prefixes(*database), is_closing_);
+                }
             }
         } catch (const StorageError& error) {
             logging::error(error.what());
@@ -364,6 +384,8 @@ private:
     const RocksFolder& folder_ = rocks_.folder();
     std::mutex mutex_;
     OpenStores open_;
+    std::atomic<bool> may_have_leftovers_ = true;
+    std::atomic<bool> is_closing_ = false;
     DelayedFlush flush_;
 };
 

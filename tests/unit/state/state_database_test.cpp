@@ -1,8 +1,10 @@
+#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <future>
 #include <map>
 #include <random>
+#include <thread>
 
 #include <gtest/gtest.h>
 #include <rocksdb/db.h>
@@ -167,6 +169,37 @@ TEST_F(State, StoresAreApartAndADroppedOneComesBackEmpty) {
         EXPECT_EQ(seen.size(), i == 126 ? 0U : 2U) << i;
         EXPECT_EQ(store->stamp(), i == 126 ? "" : "stamp");
     }
+}
+
+TEST_F(State, ADroppedStoreLeavesTheDisk) {
+    const auto file_bytes = [&] {
+        uintmax_t bytes = 0;
+        for (const auto& file : fs::directory_iterator(path)) {
+            std::error_code gone;
+            const uintmax_t size = file.file_size(gone);
+            bytes += !gone && file.path().extension() == ".sst" ? size : 0;
+        }
+        return bytes;
+    };
+    for (const std::string name : {"before", "dropped", "after"}) {
+        const auto store = database->open_store(name);
+        for (size_t i = 0; i < (name == "dropped" ? 5000 : 1); ++i) {
+            store->put(concat(i), concat(std::hash<std::string>()(concat(i))));
+        }
+        commit(*store, "stamp");
+    }
+    reopen();
+    const uintmax_t full = file_bytes();
+    database->drop_store("dropped");
+    database.reset();
+    database = open_state_database(path, {.flush_delay_ms = 1});
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+    while (file_bytes() > full / 10 && std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::yield();
+    }
+    EXPECT_LE(file_bytes(), full / 10);
+    EXPECT_TRUE(database->open_store("before")->get("0"));
+    EXPECT_TRUE(database->open_store("after")->get("0"));
 }
 
 TEST_F(State, AVisitorMayReadTheStore) {
