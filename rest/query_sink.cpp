@@ -178,6 +178,8 @@ bool QuerySink::has_room(const std::function<void()>& wake) {
 void QuerySink::finish(QueryEnd end, const std::string& message) {
     if (end == QueryEnd::Failed) {
         fail(StatementError(ErrorCode::ServerError, message));
+    } else if (end == QueryEnd::Terminated && !message.empty()) {
+        fail(StatementError(ErrorCode::NotReady, concat("The query was ended: ", message, '.')));
     } else if (end == QueryEnd::Terminated &&
                (header_.kind == QueryKind::TablePull || header_.kind == QueryKind::StreamPull)) {
         // Otherwise a part of the answer would pass for all of it.

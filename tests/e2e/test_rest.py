@@ -230,6 +230,7 @@ def test_the_server_stops_with_clients_connected(weir):
         assert b"header" in response.readline()
         half_sent.sendall(b"POST /ksql HTTP/1.1\r\nContent-Length: 10\r\n\r\n{")
         weir.stop()
+        assert b"the server is shutting down" in response.read()
 
 
 def test_command_status_and_property_validity(weir):
