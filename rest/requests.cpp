@@ -14,9 +14,22 @@ namespace {
 using Json = nlohmann::json;
 
 Json read_object(std::string_view body) {
+    // Each takes far more memory than its text.
+    constexpr size_t most_parts = 20'000;
+    size_t parts = 0;
+    const auto count = [&](int /*depth*/, Json::parse_event_t /*event*/, Json& /*part*/) {
+        if (++parts > most_parts) {
+            throw Error(
+                concat("The request's body has more than ", most_parts, " names and values."));
+        }
+        return true;
+    };
     Json object;
     try {
-        object = trim(body).empty() ? Json::object() : Json::parse(body);
+        object = trim(body).empty()
+                     ? Json::object()
+                     : Json::parse(body, body.size() > most_parts ? Json::parser_callback_t(count)
+                                                                  : nullptr);
     } catch (const Json::exception& error) {
         constexpr size_t longest = 300;
         std::string_view cause = error.what();

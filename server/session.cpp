@@ -1,8 +1,10 @@
 #include "server/session.h"
 
 #include "broker/settings.h"
+#include "core/memory_budget.h"
 #include "core/text.h"
 #include "core/utf8.h"
+#include "parser/lexer.h"
 #include "parser/parser.h"
 #include "parser/statement_length.h"
 #include "rest/permissions.h"
@@ -12,6 +14,19 @@
 
 namespace weir {
 namespace {
+
+/// Adds to those of the request. While it is planned, a token takes up to 500 bytes.
+void count_tokens(std::string_view statement, size_t& tokens) {
+    constexpr size_t memory_for_each = 2048;
+    const size_t most = memory_limit() / memory_for_each;
+    for (Lexer lexer(statement); lexer.next().kind != TokenKind::End;) {
+        if (++tokens > most) {
+            throw Error(concat("this request has more than ", most,
+                               " words, literals and signs, which is the most within "
+                               "weir.memory.limit. Send it in parts, or raise that."));
+        }
+    }
+}
 
 /// Returns a warning if the setting has no effect.
 std::optional<std::string> override_setting(Settings& overrides, const Settings& server,
@@ -96,6 +111,7 @@ PreparedRequest prepare_request(const rest::SqlRequest& request, const Settings&
     if (script.unfinished.length > 0) {
         script.statements.push_back(script.unfinished);
     }
+    size_t tokens = 0;
     for (const Span origin : script.statements) {
         // An error repeats its statement, so of one that is too long it gets only the start.
         constexpr size_t shown_bytes = 200;
@@ -110,6 +126,7 @@ PreparedRequest prepare_request(const rest::SqlRequest& request, const Settings&
             if (!utf8::is_valid(text)) {
                 throw SqlError({}, "this statement is not valid UTF-8.");
             }
+            count_tokens(text, tokens);
             PreparedStatement next{parse_statement(text), session, origin};
             if (request.read_only) {
                 require_read_only(next.statement);

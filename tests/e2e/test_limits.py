@@ -100,6 +100,12 @@ def test_a_request_s_size_follows_the_memory_limit(new_weir):
     with socket.create_connection(("127.0.0.1", weir.port), TIMEOUT_SECONDS) as client:
         client.sendall(b"POST /ksql HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 5000000\r\n\r\n")
         assert client.recv(100).startswith(b"HTTP/1.1 413")
+    select = "SELECT * FROM events WHERE n IN ({}1);".format
+    assert weir.rows(select("1," * 10_000)) == []
+    with pytest.raises(Rejected, match="more than 32768 words"):
+        weir.query(select("1," * 20_000))
+    with pytest.raises(Rejected, match="more than 20000 names and values"):
+        weir.call("POST", "/ksql", {"ksql": "SHOW STREAMS;", "unused": [{}] * 20_000})
 
 
 @embedded_only
