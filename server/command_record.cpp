@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
+#include "server/secrets.h"
 #include "server/settings.h"
 
 namespace weir {

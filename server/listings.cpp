@@ -10,6 +10,7 @@
 #include "server/descriptions.h"
 #include "server/hidden_topics.h"
 #include "server/processor_listings.h"
+#include "server/secrets.h"
 #include "server/settings.h"
 
 namespace weir {

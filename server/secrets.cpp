@@ -1,17 +1,22 @@
 #include "server/secrets.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "core/text.h"
 #include "parser/lexer.h"
-#include "server/settings.h"
 
 namespace weir {
 namespace {
 
 /// Each costs a search of the text, and no real request has as many.
 constexpr size_t most_secrets = 256;
+
+/// What a secret follows within a longer value.
+constexpr auto secret_leads = std::to_array<std::string_view>(
+    {"password=", "pwd=", "secret=", "token=", "apikey=", "api_key=", "accountkey=", "bearer ",
+     "authorization:"});
 
 bool is_in_word(std::string_view text, size_t index) {
     return index < text.size() && std::isalnum(static_cast<unsigned char>(text[index])) != 0;
@@ -35,6 +40,23 @@ bool starts_properties(const Token& token, size_t position) {
 
 }  // namespace
 
+bool is_secret(std::string_view name, std::string_view value) {
+    static constexpr auto marks = std::to_array<std::string_view>(
+        {"passw", "pwd", "passphrase", "secret", "jaas", "token", "credential", "user.info",
+         "key.pem", "keystore.key", "api.key", "apikey", "access.key", "account.key", "private.key",
+         "keyfile", "authorization", "connection.string", "oauthbearer.config"});
+    std::string lower = to_lower(name);
+    std::ranges::replace_if(lower, [](char c) { return c == '_' || c == '-'; }, '.');
+    const auto is_named = [&](std::string_view mark) {
+        return lower.find(mark) != std::string::npos;
+    };
+    const std::string text = to_lower(value);
+    const auto holds = [&](std::string_view mark) { return text.find(mark) != std::string::npos; };
+    const bool is_url = is_named("url") || is_named("uri") || holds("://") || holds("jdbc:");
+    return (is_url && holds("@")) || std::ranges::any_of(secret_leads, holds) ||
+           std::ranges::any_of(marks, is_named);
+}
+
 void Secrets::note(std::string_view secret) {
     if (!secret.empty() && secret != "true" && secret != "false" && values_.size() < most_secrets &&
         std::ranges::find(values_, secret) == values_.end()) {
@@ -50,13 +72,19 @@ void Secrets::add(std::string_view name, std::string_view value) {
     // An error may quote just the password of a URL or of a JAAS entry.
     const size_t at = value.rfind('@');
     if (const size_t colon = value.rfind(':', at); at != std::string_view::npos && colon < at) {
-        note(value.substr(colon + 1, at - colon - 1));
+        const std::string_view login = value.substr(colon + 1, at - colon - 1);
+        note(login);
+        if (!login.starts_with("//")) {
+            note(login.substr(login.find('/') + 1));  // Oracle writes user/password.
+        }
     }
-    constexpr std::string_view mark = "password=";
-    if (const size_t found = to_lower(value).find(mark); found != std::string::npos) {
-        std::string_view rest = value.substr(found + mark.size());
-        rest.remove_prefix(rest.starts_with('"') ? 1 : 0);
-        note(rest.substr(0, rest.find_first_of("\"&;")));
+    const std::string lower = to_lower(value);
+    for (const std::string_view lead : secret_leads) {
+        if (const size_t found = lower.find(lead); found != std::string::npos) {
+            std::string_view rest = trim(value.substr(found + lead.size()));
+            rest.remove_prefix(rest.starts_with('"') ? 1 : 0);
+            note(rest.substr(0, rest.find_first_of("\"&;")));
+        }
     }
 }
 

@@ -6,6 +6,9 @@
 
 namespace weir {
 
+/// Whether a value must never be shown or stored.
+bool is_secret(std::string_view name, std::string_view value);
+
 /// Values to keep out of replies and logs, wherever an error might quote them.
 class Secrets {
 public:

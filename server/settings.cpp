@@ -1,7 +1,5 @@
 #include "server/settings.h"
 
-#include <algorithm>
-#include <array>
 #include <vector>
 
 #include "broker/settings.h"
@@ -35,23 +33,6 @@ std::optional<std::string> unused_setting_warning(std::string_view name) {
     }
     return concat("The setting ", name, " means nothing to weir, and is ignored.",
                   did_you_mean(name, names));
-}
-
-bool is_secret(std::string_view name, std::string_view value) {
-    static constexpr auto marks = std::to_array<std::string_view>(
-        {"passw", "pwd", "passphrase", "secret", "jaas", "token", "credential", "user.info",
-         "key.pem", "keystore.key", "api.key", "apikey", "access.key", "account.key", "private.key",
-         "keyfile", "authorization", "connection.string", "oauthbearer.config"});
-    std::string lower = to_lower(name);
-    std::ranges::replace_if(lower, [](char c) { return c == '_' || c == '-'; }, '.');
-    const auto is_named = [&](std::string_view mark) {
-        return lower.find(mark) != std::string::npos;
-    };
-    const bool is_url =
-        is_named("url") || is_named("uri") || value.find("://") != std::string_view::npos;
-    return (is_url && value.find('@') != std::string_view::npos) ||
-           to_lower(value).find("password=") != std::string::npos ||
-           std::ranges::any_of(marks, is_named);
 }
 
 }  // namespace weir

@@ -11,9 +11,6 @@ namespace weir {
 /// A warning, with the nearest declared name, if the setting means nothing to weir.
 std::optional<std::string> unused_setting_warning(std::string_view name);
 
-/// Whether a value must never be shown or stored.
-bool is_secret(std::string_view name, std::string_view value);
-
 namespace setting {
 
 inline const Setting data_dir(

@@ -79,7 +79,18 @@ def test_an_error_does_not_quote_a_secret(weir):
     assert SECRET not in httpx.post(f"{weir.url}/ksql", content=broken).text + weir.log
 
 
-def test_a_connectors_secrets_reach_connect_and_do_not_come_back(new_weir):
+@pytest.mark.parametrize("broker", ["embedded"], indirect=True)
+@pytest.mark.parametrize(
+    "value",
+    [
+        f"jdbc:pg://u:{SECRET}@db",
+        f"jdbc:sqlserver://db;pwd={SECRET}",
+        f"jdbc:oracle:thin:u/{SECRET}@db",
+        f"Authorization: Bearer {SECRET}",
+        f"https://db?apikey={SECRET}&x=1",
+    ],
+)
+def test_a_connectors_secrets_reach_connect_and_do_not_come_back(new_weir, value):
     configs = []
 
     class Worker(BaseHTTPRequestHandler):
@@ -105,12 +116,12 @@ def test_a_connectors_secrets_reach_connect_and_do_not_come_back(new_weir):
         threading.Thread(target=worker.serve_forever, args=(0.01,), daemon=True).start()
         weir = new_weir({"ksql.connect.url": f"http://127.0.0.1:{worker.server_port}"})
         weir.start()
-        config = f"WITH ('connection.url'='jdbc:pg://u:{SECRET}@db', 'topics'='pets');"
+        config = f"WITH ('target'='{value}', 'topics'='pets');"
         replies = [post(weir, f"CREATE SINK CONNECTOR {name} {config}") for name in ("c", "bad")]
         replies.append(post(weir, "DESCRIBE CONNECTOR c;"))
         worker.shutdown()
     assert [reply.status_code for reply in replies] == [200, 400, 200]
-    assert SECRET in configs[0]["connection.url"]
+    assert SECRET in configs[0]["target"]
     assert replies[0].json()[0]["info"]["config"]["topics"] == "pets"
     assert "denied" in replies[2].text
     assert SECRET not in "".join(reply.text for reply in replies) + weir.log
