@@ -67,6 +67,10 @@ struct QueryRun {
     // The board's mutex guards the rest.
     std::map<TaskId, TaskStatus> tasks;
     std::map<TaskId, Halt> halts;
+    /// For a WriterWatch: the committed time of each last task's windows, and of each partition of
+    /// the sink the offset after what has been written.
+    std::map<Partition, int64_t> result_times;
+    std::map<Partition, Offset> sink_ends;
     /// The tasks of other servers of which this one keeps a copy.
     std::map<TaskId, ReplayProgress> standbys;
     std::string error;

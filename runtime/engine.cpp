@@ -211,7 +211,9 @@ public:
         }
     }
 
-    void sync() override { sync_queries(board_, wake_workers_); }
+    void sync() override {
+        sync_queries(board_, wake_workers_, [this] { notice_time(); });
+    }
 
     void notice_time() override {
         for (const auto& worker : workers_) {

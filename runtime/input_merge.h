@@ -50,6 +50,9 @@ public:
     /// The broker holds records that the task could take now.
     bool is_behind() const;
 
+    void set_writer_time(std::optional<int64_t> time) { writer_time_ = time; }
+    std::optional<int64_t> writer_time() const override { return writer_time_; }
+
     size_t lanes() const override { return lanes_; }
     bool is_at_end(size_t lane) const override;
     bool is_finished() const override;
@@ -64,6 +67,7 @@ private:
     size_t lanes_;
     std::vector<Source> sources_;
     size_t most_pushed_ = SIZE_MAX;
+    std::optional<int64_t> writer_time_;
     bool is_ordered_ = false;
     bool is_waiting_ = false;
     bool had_rows_ = false;

@@ -49,6 +49,10 @@ PersistentTask::PersistentTask(std::unique_ptr<RestoredTask> restored, Board& bo
             add_input(*input, feeds);
         }
     }
+    if (rolls_up_topic(stage)) {
+        writer_watch_.emplace(
+            board, TopicPartition{query_.topic_of(*stage.inputs.front()), id_.partition});
+    }
     wire(stage, *output_, query_.cache_shares(board.workers).aggregate);
     publish();
 }
@@ -161,6 +165,9 @@ bool PersistentTask::advance(Arena& arena) {
         }
     }
     review_upstream();
+    if (writer_watch_) {
+        inputs_.set_writer_time(writer_watch_->review(*inputs_.sources().front().input));
+    }
     const bool worked = pacer_ != nullptr ? step_in_pace(arena) : step(arena);
     if (!is_dirty() && !has_work() && !is_settled_) {
         publish();
@@ -249,6 +256,9 @@ void PersistentTask::write_checkpoint() {
 void PersistentTask::collect(const Offsets& written, std::vector<StoreCommit>& commits) {
     for (LoggedStore* store : changed_stores_) {
         commits.push_back(store->commit(written));
+    }
+    if (outbox_ == nullptr && writes_out_of_order(query_)) {
+        publish_result_time(board_, run(), id_.partition, pipeline_->result_time(), written);
     }
 }
 

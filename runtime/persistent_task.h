@@ -9,6 +9,7 @@
 #include "runtime/logged_store.h"
 #include "runtime/outputs.h"
 #include "runtime/task.h"
+#include "runtime/writer_watch.h"
 
 namespace weir {
 
@@ -92,6 +93,7 @@ private:
     std::shared_ptr<Operator> output_;
     Outbox* outbox_;
     Pacer* pacer_;
+    std::optional<WriterWatch> writer_watch_;
     bool is_held_back_ = false;
     bool is_resting_ = false;
     /// Where the checkpoint keeps the position of each of the inputs.

@@ -162,7 +162,7 @@ void Pipeline::build_aggregate(const plan::Step& step, Operator& next, bool need
         const auto repartitioned = wiring_.watermarks.find(&step.inputs.front());
         options.watermark = repartitioned != wiring_.watermarks.end() ? repartitioned->second
                                                                       : &keeper_->watermark();
-        options.result_time = downstream != nullptr ? downstream->follow() : nullptr;
+        options.result_time = downstream != nullptr ? downstream->follow() : &result_time_;
     }
     windows_ = options.watermark != nullptr ? options.watermark : windows_;
     keeper_ = downstream;

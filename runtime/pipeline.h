@@ -32,6 +32,9 @@ public:
     /// The watermark of its windows, or else that which it hands on. `no_time` if it has neither.
     int64_t event_time() const;
 
+    /// Of a last stage that ends in windows: the time that their results have reached.
+    int64_t result_time() const { return result_time_; }
+
     /// Calls the operators, upstream first, and then the output, until one has more to do.
     bool work(Arena& arena);
     /// Leaves out the output, which several tasks may share.
@@ -59,6 +62,7 @@ private:
     std::map<const plan::Step*, Operator*> entries_;
     TimeKeeper* keeper_ = nullptr;
     const Watermark* windows_ = nullptr;
+    int64_t result_time_ = no_time;
 };
 
 }  // namespace weir

@@ -8,6 +8,7 @@
 
 #include "core/text.h"
 #include "runtime/peers.h"
+#include "runtime/writer_watch.h"
 
 namespace weir {
 namespace {
@@ -231,7 +232,8 @@ private:
 
 }  // namespace
 
-void sync_queries(Board& board, const std::function<void()>& wake_workers) {
+void sync_queries(Board& board, const std::function<void()>& wake_workers,
+                  const std::function<void()>& notice_time) {
     const Hurry hurry(board);
     wake_workers();
 
@@ -252,6 +254,10 @@ void sync_queries(Board& board, const std::function<void()>& wake_workers) {
         QuerySync sync(board, *run);
         for (size_t stage = 0; stage < run->query.stages().size() && !run->is_paused; ++stage) {
             sync.await_stage(stage);
+            if (rolls_up_topic(run->query.stages()[stage])) {
+                // Its time follows that of the query before it, which can move without a record.
+                notice_time();
+            }
         }
     }
     board.processing_log.flush();

@@ -6,8 +6,10 @@
 
 namespace weir {
 
-/// See Engine::sync. `wake_workers` makes them see that a sync is waiting.
-void sync_queries(Board& board, const std::function<void()>& wake_workers);
+/// See Engine::sync. `wake_workers` makes them see that a sync is waiting, and `notice_time` is the
+/// engine's.
+void sync_queries(Board& board, const std::function<void()>& wake_workers,
+                  const std::function<void()>& notice_time);
 
 inline constexpr std::string_view sync_route = "await";
 

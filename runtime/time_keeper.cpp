@@ -124,6 +124,12 @@ LaneMark TimeKeeper::mark_of(size_t index, int64_t now) {
 }
 
 void TimeKeeper::extend_trust(int64_t now) {
+    if (const std::optional<int64_t> written = inputs_.writer_time()) {
+        // That time has had the delay taken off already.
+        lanes_.front().trusted =
+            *written == no_time ? no_time : add_time(*written, rules_.source.delay);
+        return;
+    }
     const bool takes_sample = now - sampled_at_ >= distrust;
     if (takes_sample) {
         sampled_at_ = now;

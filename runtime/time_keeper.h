@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <forward_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ public:
     virtual bool is_finished() const = 0;
     /// The lowest watermark of the task's repartitioned streams, or the end of time.
     virtual int64_t upstream_watermark() const = 0;
+    /// How far the query that writes a rolled-up table has come, if that is known.
+    virtual std::optional<int64_t> writer_time() const { return std::nullopt; }
     /// The same for only the inputs below a step. Null if the task has none of them.
     virtual std::unique_ptr<InputProgress> below(const plan::Step& step) const = 0;
 };

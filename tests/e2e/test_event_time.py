@@ -83,3 +83,18 @@ def test_the_metrics_follow_the_delay_late_rows_and_rollups(new_weir):
     for query, expected in (("CTAS_MINUTES_0", shared | minutes), ("CTAS_HOURS_1", shared | hours)):
         metrics = scrape(weir, query)
         assert {name: metrics[name] for name in expected} == expected
+
+
+def test_a_rollup_waits_for_the_slowest_partition_of_its_table(new_weir):
+    weir = new_weir({"weir.partition.idle.timeout.ms": HOUR})
+    weir.start()
+    topic = declare(weir)
+    weir.execute("""
+        CREATE TABLE minutes WITH (PARTITIONS=1) AS SELECT CAST(ms AS STRING) AS ms, COUNT(*) AS n FROM visits
+          WINDOW TUMBLING (SIZE 1 MINUTE) GROUP BY CAST(ms AS STRING);
+        CREATE TABLE hours AS SELECT ms, SUM(n) AS n FROM minutes
+          WINDOW TUMBLING (SIZE 1 HOUR) GROUP BY ms EMIT FINAL;""")
+    for partition in (0, 1):
+        weir.produce(topic, [visit(1, partition), visit(5 * HOUR, partition)])
+        weir.sync()
+    assert decoded(weir.read(weir.topic("HOURS")), 8) == [(("1", 0), (2,))]

@@ -22,6 +22,16 @@ INSERT INTO birds (ROWTIME, kind, site, seen) VALUES (3591000, 'wren', 'pier', 4
 INSERT INTO birds (ROWTIME, kind, site, seen) VALUES (3900000, 'wren', 'pier', 8);
 ASSERT VALUES hours (WINDOWSTART, seen) VALUES (0, 5);
 
+--@test: the same when the minutes repartition
+CREATE STREAM birds (kind STRING KEY, site STRING, seen INT) WITH (KAFKA_TOPIC='birds', FORMAT='JSON', PARTITIONS=3, WATERMARK_DELAY='1 SECOND');
+CREATE TABLE minutes AS SELECT site, SUM(seen) AS seen FROM birds WINDOW TUMBLING (SIZE 1 MINUTE, GRACE PERIOD 5 MINUTES) GROUP BY site;
+CREATE TABLE hours AS SELECT site, SUM(seen) AS seen FROM minutes WINDOW TUMBLING (SIZE 1 HOUR) GROUP BY site EMIT FINAL;
+INSERT INTO birds (ROWTIME, kind, site, seen) VALUES (3590000, 'wren', 'pier', 1);
+INSERT INTO birds (ROWTIME, kind, site, seen) VALUES (3900999, 'owl', 'dune', 2);
+INSERT INTO birds (ROWTIME, kind, site, seen) VALUES (3591000, 'lark', 'pier', 4);
+INSERT INTO birds (ROWTIME, kind, site, seen) VALUES (3901000, 'owl', 'dune', 8);
+ASSERT VALUES hours (site, WINDOWSTART, seen) VALUES ('pier', 0, 5);
+
 --@test: an update of a minute that has expired is late, and is not counted twice
 CREATE STREAM birds (kind STRING KEY, site STRING, seen INT) WITH (KAFKA_TOPIC='birds', FORMAT='JSON', PARTITIONS=1);
 CREATE TABLE minutes AS SELECT kind, SUM(seen) AS seen FROM birds WINDOW TUMBLING (SIZE 1 MINUTE) GROUP BY kind;
