@@ -11,26 +11,24 @@
 namespace weir {
 namespace {
 
-/// Starts with one change of its own.
+/// Starts with one change of its own, whose key is 1. So is its row, if it has one.
 class FirstChange final : public Operator {
 public:
-    FirstChange(Value value, bool is_key, Operator& next)
-        : value_(value), is_key_(is_key), next_(next) {}
+    FirstChange(bool has_row, Operator& next) : has_row_(has_row), next_(next) {}
 
     void push(Changes changes, Arena& arena) override { next_.push(changes, arena); }
 
     bool work(Arena& arena) override {
         if (!std::exchange(is_sent_, true)) {
-            Change change;
-            (is_key_ ? change.key : change.row) = &value_;
+            Change change{.key = &one_, .row = has_row_ ? &one_ : nullptr};
             next_.push({&change, 1}, arena);
         }
         return false;
     }
 
 private:
-    Value value_;
-    bool is_key_;
+    Value one_ = Value::integer(1);
+    bool has_row_;
     bool is_sent_ = false;
     Operator& next_;
 };
@@ -235,11 +233,11 @@ std::unique_ptr<Operator> make_recent_keys(const plan::Shape& shape, Operator& n
 }
 
 std::unique_ptr<Operator> make_one_row(Operator& next) {
-    return std::make_unique<FirstChange>(Value::integer(1), false, next);
+    return std::make_unique<FirstChange>(true, next);
 }
 
 std::unique_ptr<Operator> make_seed(Operator& next) {
-    return std::make_unique<FirstChange>(Value::integer(1), true, next);
+    return std::make_unique<FirstChange>(false, next);
 }
 
 std::unique_ptr<Operator> make_to_stream(const plan::Step& step, Operator& next) {

@@ -149,15 +149,21 @@ Relation read_changes(const ast::Relation& named, QueryContext context) {
     return plan_changes(std::move(table), named, context);
 }
 
-Relation one_row(Span span, Purpose purpose) {
-    if (purpose == Purpose::Persistent) {
+Relation one_row(Span span, const QueryContext& context) {
+    if (context.purpose == Purpose::Persistent) {
         throw SqlError(span,
                        "a persistent query needs a FROM in each SELECT. To write constants, use "
                        "INSERT INTO ... VALUES.");
     }
-    return {.step = {.action = plan::OneRow{}, .shape = {.row = {TypeId::Integer}}},
-            .columns = {{.type = TypeId::Integer}},
-            .key_format = {.name = "JSON", .is_key = true}};
+    Relation relation{.step = {.action = plan::OneRow{}, .shape = {.row = {TypeId::Integer}}},
+                      .columns = {{.type = TypeId::Integer}},
+                      .key_format = {.name = "JSON", .is_key = true}};
+    if (context.wants_table) {
+        relation.step.shape.is_table = true;
+        relation.step.shape.key = {TypeId::Integer};
+        relation.key = {{.is_optional = true}};
+    }
+    return relation;
 }
 
 }  // namespace
@@ -169,7 +175,7 @@ Relation plan_relation(const ast::Relation& named, const QueryContext& context) 
         case ast::Relation::Kind::Changes:
             return read_changes(named, context);
         case ast::Relation::Kind::None:
-            return one_row(named.span, context.purpose);
+            return one_row(named.span, context);
         case ast::Relation::Kind::Process:
             return plan_process(named, context);
         case ast::Relation::Kind::State:

@@ -155,13 +155,16 @@ Relation as_source(Selection selection, const std::string& alias, Purpose purpos
         columns.push_back({kind, alias, column.name, column.value.type});
         row.push_back(std::move(column.value));
     }
+    // * shows a window's bounds as the subquery selects them, or else both.
+    const bool hides_bounds = purpose != Purpose::Persistent &&
+                              std::ranges::any_of(columns, is_window_bound, &RelationColumn::name);
     for (const std::string_view name : {window_start, window_end, row_time}) {
         if (std::ranges::find(columns, name, &RelationColumn::name) != columns.end()) {
             continue;
         }
         if (auto value = time_column(relation, name)) {
-            columns.push_back({name == row_time ? Kind::Pseudo : Kind::WindowBound, alias,
-                               std::string(name), TypeId::Bigint});
+            columns.push_back({name == row_time || hides_bounds ? Kind::Pseudo : Kind::WindowBound,
+                               alias, std::string(name), TypeId::Bigint});
             row.push_back(std::move(*value));
         }
     }

@@ -48,6 +48,28 @@ CASES = [
         also_once=True,
     ),
     Case(
+        "busiest_routes",
+        "TABLE",
+        "WITH routes AS (SELECT origin, dest, COUNT(*) AS n FROM flights GROUP BY origin, dest),"
+        " tops AS (SELECT origin, MAX(n) AS top FROM routes GROUP BY origin)"
+        " SELECT r.origin AS origin, dest, n"
+        " FROM routes r JOIN tops t ON r.origin = t.origin AND n = top",
+        columns="origin, dest, n",
+        also_once=True,
+    ),
+    Case(
+        "union_rolled_up",
+        "TABLE",
+        "SELECT airport, MAX(n) AS most FROM"
+        f" (SELECT origin AS airport, COUNT(*) AS n FROM flights {HOURS} GROUP BY origin"
+        f" UNION ALL SELECT dest, COUNT(*) FROM legs {HOURS} GROUP BY dest)"
+        f" {DAYS} GROUP BY airport",
+        "SELECT airport, MAX(n) FROM (SELECT airport, scheduled, COUNT(*) AS n FROM (SELECT origin"
+        " AS airport, scheduled FROM flights UNION ALL SELECT dest, scheduled FROM legs)"
+        f" GROUP BY airport, scheduled / {HOUR}) GROUP BY airport, scheduled / {DAY}",
+        columns="airport, most",
+    ),
+    Case(
         "busiest_hour",
         "TABLE",
         "SELECT origin, MAX(n) AS most, COUNT(*) AS hours FROM"

@@ -1,0 +1,59 @@
+"""What SQL tests cannot show of subqueries: caches, batches, and queries that are not persistent."""
+
+from collections import Counter
+
+import pytest
+
+from harness import decoded, record
+from server import Rejected
+
+ORDERS = [(f"item {n * n % 7}", n % 5 + 1) for n in range(1, 301)]
+SOLD = "(SELECT item, SUM(qty) AS sold FROM orders GROUP BY item)"
+EARLIEST = {"auto.offset.reset": "earliest"}
+
+embedded_only = pytest.mark.parametrize("broker", ["embedded"], indirect=True)
+
+
+def load_orders(weir):
+    weir.execute(f"""CREATE STREAM orders (item STRING, qty INT) WITH (
+        KAFKA_TOPIC='{weir.topic("orders")}', VALUE_FORMAT='JSON', PARTITIONS=3);""")
+    records = [
+        record(None, {"item": item, "qty": qty}, time, time % 3)
+        for time, (item, qty) in enumerate(ORDERS, 1)
+    ]
+    weir.produce(weir.topic("orders"), records)
+
+
+def running_totals():
+    sold = Counter()
+    for time, (item, qty) in enumerate(ORDERS, 1):
+        sold[item] += qty
+        yield time, sold[item]
+
+
+def totals():
+    return Counter(item for item, qty in ORDERS for _ in range(qty))
+
+
+def test_a_backlog_sees_an_aggregate_as_it_was_at_each_rows_time(weir):
+    load_orders(weir)
+    select = f"SELECT o.item, o.ROWTIME AS at, sold FROM orders o JOIN {SOLD} t ON o.item = t.item"
+    weir.execute(f"CREATE STREAM running AS {select};", EARLIEST)
+    weir.sync()
+    written = decoded(weir.read(weir.topic("RUNNING")))
+    assert sorted(value for _, value in written) == list(running_totals())
+
+    pushed = weir.rows(f"{select} EMIT CHANGES LIMIT {len(ORDERS)};", EARLIEST)
+    assert [row[1:] for row in pushed] == list(running_totals())
+
+
+@embedded_only
+def test_a_pull_query_looks_keys_up_through_subqueries(weir):
+    load_orders(weir)
+    weir.execute(f"CREATE TABLE sums AS SELECT * FROM {SOLD};", EARLIEST)
+    weir.sync()
+    no_scans = {"ksql.query.pull.table.scan.enabled": False}
+    select = "WITH t AS (SELECT sold + 1 AS more, item AS name FROM sums) SELECT more FROM t"
+    assert weir.rows(f"{select} WHERE name = 'item 1';", no_scans) == [(totals()["item 1"] + 1,)]
+    with pytest.raises(Rejected, match="table scan"):
+        weir.rows(f"{select} WHERE more = 1;", no_scans)
