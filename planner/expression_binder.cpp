@@ -308,6 +308,15 @@ private:
     }
 
     plan::Expr bind(const ast::Call& call, Span span) {
+        if (call.over) {
+            throw SqlError(span,
+                           "a call with OVER can stand only in the SELECT list, QUALIFY and ORDER "
+                           "BY, and not inside an aggregate. To filter by it, use QUALIFY.");
+        }
+        if ((call.name.text == "ROW_NUMBER" || call.name.text == "LAG") &&
+            find_routine(call, context_) == nullptr) {
+            throw SqlError(span, concat(call.name.text, " needs OVER (...) after it."));
+        }
         const auto routine = find_routine(call, context_);
         const auto refuse = [&](std::string_view reason) {
             throw SqlError(call.name.span, concat(call.name.text, reason));
@@ -415,6 +424,9 @@ plan::Expr bind_call(const ast::Expr& call, Scope& scope, const BindContext& con
 
 FunctionKind function_kind(const ast::Expr& expr, const BindContext& context) {
     const auto* call = expr.as<ast::Call>();
+    if (call != nullptr && call->over) {
+        return FunctionKind::Scalar;
+    }
     if (const auto routine = call ? find_routine(*call, context) : nullptr) {
         return kind_of(*routine);
     }

@@ -53,7 +53,7 @@ private:
 
     void each(plan::AggregateCall& call) const { each(call.call); }
     void each(plan::SortKey& key) const { each(key.value); }
-    void each(plan::OverCall& call) const { each(call.call); }
+    void each(plan::OverCall& call) const { all(call.call, call.filter); }
     void each(plan::OverCalls& over) const { all(over.order, over.calls); }
 
     template <typename Part>

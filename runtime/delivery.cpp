@@ -8,10 +8,10 @@ namespace {
 
 class FinalRows final : public Operator {
 public:
-    FinalRows(const plan::Shape& shape, TaskContext& task, const InputProgress& inputs,
-              Operator& next)
+    FinalRows(const std::string& store, const plan::Shape& shape, TaskContext& task,
+              const InputProgress& inputs, Operator& next)
         : shape_(shape),
-          store_(task.store("final-rows", StoreKind::Plain)),
+          store_(task.store(store, StoreKind::Plain)),
           rows_(task, store_, shape),
           inputs_(inputs),
           next_(next) {}
@@ -24,11 +24,9 @@ public:
         }
     }
 
-    void flush(Arena& /*arena*/) override { is_complete_ = inputs_.is_finished(); }
-
     bool work(Arena& arena) override {
         constexpr size_t batch = 1024;
-        if (!is_complete_ || is_done_) {
+        if (!inputs_.is_finished() || is_done_) {
             return false;
         }
         std::vector<Change> results;
@@ -53,16 +51,15 @@ private:
     const InputProgress& inputs_;
     Operator& next_;
     Bytes cursor_;
-    /// The operators upstream have emptied their caches for the last time.
-    bool is_complete_ = false;
     bool is_done_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Operator> make_final_rows(const plan::Shape& shape, TaskContext& task,
-                                          const InputProgress& inputs, Operator& next) {
-    return std::make_unique<FinalRows>(shape, task, inputs, next);
+std::unique_ptr<Operator> make_final_rows(const std::string& store, const plan::Shape& shape,
+                                          TaskContext& task, const InputProgress& inputs,
+                                          Operator& next) {
+    return std::make_unique<FinalRows>(store, shape, task, inputs, next);
 }
 
 Delivery::Delivery(const plan::Step& step, RowSink& sink, QueryCounters& counters)

@@ -3,13 +3,14 @@
 #include <map>
 #include <vector>
 
+#include "runtime/memory_store.h"
 #include "runtime/query.h"
 #include "runtime/query_counters.h"
 
 namespace weir {
 
-/// The context of operators outside any task: those of a pull query, which keep no state, and those
-/// that are built only to learn their stores. Its stores hold nothing and take nothing.
+/// The context of operators outside any task: those of a pull query, and those that are built only
+/// to learn their stores. Its stores are in memory.
 class DetachedContext final : public TaskContext {
 public:
     DetachedContext(const std::string& query_id, const Settings& settings)
@@ -30,6 +31,7 @@ private:
     const Settings& settings_;
     QueryCounters counters_;
     std::vector<StoreInfo> stores_;
+    std::map<std::string, MemoryStore> contents_;
     std::map<std::string, Bytes> notes_;
 };
 

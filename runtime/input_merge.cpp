@@ -18,6 +18,11 @@ bool is_initial_state(const plan::Step& step) {
                            : step.inputs.size() == 1 && is_initial_state(step.inputs.front());
 }
 
+int64_t time_of(const Change& change, const InputMerge::Source& source) {
+    return source.goes_by_lane_time ? std::max(change.timestamp, change.lane_time)
+                                    : change.timestamp;
+}
+
 /// The lowest rank that the source's next change can have.
 Rank next_rank(InputMerge::Source& source, size_t index) {
     Input& input = *source.input;
@@ -27,7 +32,7 @@ Rank next_rank(InputMerge::Source& source, size_t index) {
         return has_more ? Rank{no_time, false, index} : last_rank;
     }
     if (!input.ready().empty()) {
-        return {input.ready().front().timestamp, is_stream, index};
+        return {time_of(input.ready().front(), source), is_stream, index};
     }
     if (!input.is_drained()) {
         return {no_time, is_stream, index};
@@ -129,7 +134,8 @@ bool InputMerge::pump_in_order(Arena& arena) {
         Changes ready = source.input->ready();
         ready = ready.first(std::min(ready.size(), most_pushed_));
         const auto end = std::ranges::find_if(ready, [&](const Change& change) {
-            return !source.goes_first && Rank{change.timestamp, std::get<1>(first), index} > second;
+            return !source.goes_first &&
+                   Rank{time_of(change, source), std::get<1>(first), index} > second;
         });
         const bool empties = end == ready.end();
         source.entry->push(source.input->take(end - ready.begin()), arena);

@@ -19,6 +19,9 @@ public:
         std::unique_ptr<Input> input;
         size_t lane = 0;
         Operator* entry = nullptr;
+        /// A change that is out of order in its lane ranks with the latest before it there, though
+        /// that went to another task. So no wait for the lane can end too early.
+        bool goes_by_lane_time = false;
         bool is_table = false;
         /// A processor's initial state comes before all else, whatever its timestamps.
         bool goes_first = false;
@@ -27,6 +30,8 @@ public:
     explicit InputMerge(size_t lanes) : lanes_(lanes) {}
 
     Input& add(const plan::Step& step, std::unique_ptr<Input> input, size_t lane);
+    /// Merges by time even the partitions of one step.
+    void keep_order() { is_ordered_ = true; }
     std::span<Source> sources() { return sources_; }
 
     /// Pushes about one chunk from each input. False if it got nowhere.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "broker/broker.h"
 #include "core/row_sink.h"
@@ -67,7 +68,8 @@ private:
 
 /// Keeps a table's rows until the input is finished, and then pushes the last of each key, in the
 /// order of key and window.
-std::unique_ptr<Operator> make_final_rows(const plan::Shape& shape, TaskContext& task,
-                                          const InputProgress& inputs, Operator& next);
+std::unique_ptr<Operator> make_final_rows(const std::string& store, const plan::Shape& shape,
+                                          TaskContext& task, const InputProgress& inputs,
+                                          Operator& next);
 
 }  // namespace weir

@@ -84,15 +84,21 @@ void PersistentTask::add_input(const plan::Step& step, Feeds& feeds) {
                           writer->partitions, note(watermark_note(step)), settings(), clock()),
                       .restarted_at = run().restarted_at,
                       .may_be_remote = board_.is_shared};
-    if (query_.stages()[id_.stage].inputs.size() == 1 || writer->shares_outbox()) {
+    // The results of an OVER depend on the order of its rows, which must not be left to chance.
+    const bool feeds_over = std::holds_alternative<plan::RunningOver>(writer->reader->action);
+    if ((query_.stages()[id_.stage].inputs.size() == 1 && !feeds_over) || writer->shares_outbox()) {
         inputs_.add(step, make_exchange_input(step, feeds, range(name_of(step)), upstream), 0);
         return;
+    }
+    if (feeds_over) {
+        inputs_.keep_order();
     }
     // Only each lane by itself is in time order, so a join merges them like any other inputs.
     for (int32_t lane = 0; lane < writer->partitions; ++lane) {
         upstream.lane = lane;
         const InputRange own = range(concat(name_of(step), "/", lane));
         inputs_.add(step, make_exchange_input(step, feeds, own, upstream), 0);
+        inputs_.sources().back().goes_by_lane_time = feeds_over;
     }
 }
 

@@ -8,6 +8,8 @@
 #include "runtime/joins.h"
 #include "runtime/nested_operators.h"
 #include "runtime/operators.h"
+#include "runtime/ordering.h"
+#include "runtime/outputs.h"
 #include "runtime/processor/process.h"
 #include "runtime/windows.h"
 
@@ -39,6 +41,14 @@ struct Overloaded : Visitors... {
     using Visitors::operator()...;
 };
 
+/// Windows that come from a topic are in no order of time while their query catches up.
+plan::GroupBy::Trust trust_in(const plan::Step& step) {
+    return std::holds_alternative<plan::PartitionRows>(step.action) &&
+                   step.shape.window != plan::WindowKind::None
+               ? plan::GroupBy::Trust::AfterMinutes
+               : plan::GroupBy::Trust::AtOnce;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(const Stage& stage, Wiring wiring) : stage_(stage), wiring_(std::move(wiring)) {
@@ -50,7 +60,7 @@ Pipeline::Pipeline(const Stage& stage, Wiring wiring) : stage_(stage), wiring_(s
         next = &own(make_recent_keys(stage.top->shape, *next));
     }
     if (stage.reader != nullptr && !keeps_time) {
-        next = &keep_time(stage.name, *stage.top, *next);
+        next = &keep_time(stage.name, *stage.top, *next, trust_in(*stage.top));
     }
     build(*stage.top, *next, stage.needs_previous);
 }
@@ -129,6 +139,25 @@ void Pipeline::build(const plan::Step& step, Operator& next, bool needs_previous
             [&](const plan::ForeignKeyResolve&) {
                 below(own(make_foreign_key_resolve(step, task, next)));
             },
+            [&](const plan::AssignWindows&) { build_assign_windows(step, next); },
+            [&](const plan::PartitionRows&) { below(own(make_partition_rows(step, task, next))); },
+            [&](const plan::RunningOver& running) {
+                if (running.over.limit) {
+                    build_ranking(step, running.window, running.store, next, false);
+                } else {
+                    below(own(make_running_over(step, task, next)));
+                }
+            },
+            [&](const plan::TopN& top) {
+                build_ranking(step, top.window, top.store, next, needs_previous);
+            },
+            [&](const plan::LastRows& last) {
+                below(own(make_final_rows(last.store, step.shape, task, wiring_.inputs, next)));
+            },
+            [&](const plan::SortedOver&) {
+                below(own(make_sorted_over(step, task, wiring_.inputs, next)));
+            },
+            [&](const plan::Sort&) { below(own(make_sort(step, task, wiring_.inputs, next))); },
             [](const auto&) { throw std::logic_error("a leaf or a root stands within a stage"); }},
         step.action);
 }
@@ -179,6 +208,46 @@ void Pipeline::build_aggregate(const plan::Step& step, Operator& next, bool need
         put_first(std::move(assigner));
     }
     port.connect(*first);
+}
+
+void Pipeline::build_assign_windows(const plan::Step& step, Operator& next) {
+    const auto& action = std::get<plan::AssignWindows>(step.action);
+    Operator& bounds = own(make_window_bounds(step, next));
+    Operator& assigner = own(make_window_assigner({.window = action.window}, wiring_.task, bounds));
+    TimeKeeper* const downstream = keeper_;
+    build(step.inputs.front(), keep_time(action.store, step.inputs.front(), assigner), false);
+    keeper_ = downstream;
+}
+
+void Pipeline::build_ranking(const plan::Step& step, const plan::Window& window,
+                             const std::string& store, Operator& next, bool needs_previous) {
+    const plan::Step& input = step.inputs.front();
+    const auto place = static_cast<ptrdiff_t>(operators_.size());
+    auto made = std::make_unique<Port>();
+    Port& port = *made;
+    Operator* entry = &own(std::move(made));
+    TimeKeeper* const downstream = keeper_;
+    const bool is_top_n = std::holds_alternative<plan::TopN>(step.action);
+    AggregateOptions options{.cache_bytes = wiring_.cache_bytes, .needs_previous = needs_previous};
+    if (window.kind != plan::WindowKind::None) {
+        if (const auto found = wiring_.watermarks.find(&input); found != wiring_.watermarks.end()) {
+            options.watermark = found->second;
+        } else {
+            entry = &keep_time(store + "-input", input, port, trust_in(input));
+            options.watermark = &keeper_->watermark();
+        }
+        options.result_time = is_top_n && downstream != nullptr ? downstream->follow() : nullptr;
+        windows_ = options.watermark;
+    }
+    if (const auto* top = std::get_if<plan::TopN>(&step.action); top != nullptr && top->is_eager) {
+        options.cache_bytes = 0;
+    }
+    port.connect(**operators_.insert(
+        operators_.begin() + place,
+        is_top_n ? make_top_n(step, wiring_.task, next, options)
+                 : make_first_rows(step, wiring_.task, next, options.watermark)));
+    build(input, *entry, true);
+    keeper_ = downstream;
 }
 
 void Pipeline::build_union(const plan::Step& step, Operator& next, bool needs_previous) {

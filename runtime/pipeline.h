@@ -44,6 +44,10 @@ private:
     void build(const plan::Step& step, Operator& next, bool needs_previous);
     Operator& build_group_by(const plan::Step& step, Operator& next);
     void build_aggregate(const plan::Step& step, Operator& next, bool needs_previous);
+    void build_assign_windows(const plan::Step& step, Operator& next);
+    /// For a TopN or a RunningOver with a limit.
+    void build_ranking(const plan::Step& step, const plan::Window& window, const std::string& store,
+                       Operator& next, bool needs_previous);
     void build_union(const plan::Step& step, Operator& next, bool needs_previous);
     void build_process(const plan::Step& step, Operator& next);
     void build_join(const plan::Step& step, std::unique_ptr<Join> join);

@@ -76,7 +76,8 @@ Stage single_stage(const plan::Step& root) {
 bool needs_previous_rows(const plan::Step& step, bool are_wanted) {
     const auto* to_stream = std::get_if<plan::ToStream>(&step.action);
     return (to_stream != nullptr && to_stream->only_new_rows) ||
-           is<plan::Filter, plan::GroupBy, plan::ForeignKeySubscribe>(step) ||
+           is<plan::Filter, plan::GroupBy, plan::PartitionRows, plan::TopN,
+              plan::ForeignKeySubscribe>(step) ||
            (are_wanted && is<plan::Project, plan::Rekey, plan::Repartition, plan::Union>(step));
 }
 

@@ -15,6 +15,9 @@ TableReader::TableReader(const plan::Step& step, TaskContext& context, Arena& ar
     if (const auto* aggregate = std::get_if<plan::Aggregate>(&step.action)) {
         store_ = aggregate->store;
         layout_.emplace(step, context);
+    } else if (const auto* top = std::get_if<plan::TopN>(&step.action)) {
+        store_ = top->store;
+        top_n_.emplace(step, context.clock(), arena, visit_);
     } else {
         store_ = std::get<plan::StoreTable>(step.action).store;
     }
@@ -22,6 +25,9 @@ TableReader::TableReader(const plan::Step& step, TaskContext& context, Arena& ar
 
 bool TableReader::read(StateSnapshot& snapshot, int64_t now, const std::string& local_store,
                        BytesView note, const KeyBounds& bounds, std::optional<BytesView> key) {
+    if (top_n_) {
+        return top_n_->read(snapshot, local_store, note, bounds, key);
+    }
     snapshot_ = &snapshot;
     now_ = now;
     bounds_ = &bounds;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/aggregate_layout.h"
+#include "runtime/top_n_reader.h"
 #include "state/state_database.h"
 
 namespace weir {
@@ -21,7 +22,8 @@ struct KeyBounds {
     plan::TimeRange window_end;
 };
 
-/// Reads the committed rows of an Aggregate or a StoreTable, and skips what the bounds rule out.
+/// Reads the committed rows of an Aggregate, a TopN or a StoreTable, and skips what the bounds rule
+/// out.
 class TableReader {
 public:
     /// Gets each row, which lives in the arena, and returns false to stop.
@@ -50,6 +52,7 @@ private:
     bool has_deadlines_ = false;
     Arena& arena_;
     Visitor visit_;
+    std::optional<TopNReader> top_n_;
     // Of the read in hand.
     StateSnapshot* snapshot_ = nullptr;
     const KeyBounds* bounds_ = nullptr;

@@ -28,6 +28,11 @@ size_t count_lanes(const Stage& stage) {
     return lanes;
 }
 
+bool has_running_over(const plan::Step& step) {
+    return std::holds_alternative<plan::RunningOver>(step.action) ||
+           std::ranges::any_of(step.inputs, has_running_over);
+}
+
 }  // namespace
 
 void TransientRun::finish(QueryEnd how, const std::string& message) {
@@ -107,8 +112,11 @@ TransientTask::TransientTask(std::shared_ptr<TransientRun>& run, Stage stage, Bo
                         lane);
         }
     }
+    if (has_running_over(*stage_.top)) {
+        inputs_.keep_order();
+    }
     if (run_->mode == TransientMode::FinalRows && stage_.top->shape.is_table) {
-        final_rows_ = make_final_rows(stage_.top->shape, *this, inputs_, delivery_);
+        final_rows_ = make_final_rows("final-rows", stage_.top->shape, *this, inputs_, delivery_);
     }
     output_ = final_rows_ ? final_rows_.get() : &delivery_;
     wire(stage_, *output_, settings().number(setting::cache_bytes));

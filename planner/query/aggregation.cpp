@@ -23,8 +23,10 @@ std::vector<const ast::Expr*> calls_in(const ast::Query& query, FunctionKind kin
             find_calls(*item.expr, kind, context, calls);
         }
     }
-    if (query.having) {
-        find_calls(*query.having, kind, context, calls);
+    for (const ast::ExprPtr& condition : {query.having, query.qualify}) {
+        if (condition) {
+            find_calls(*condition, kind, context, calls);
+        }
     }
     return calls;
 }
@@ -187,7 +189,9 @@ void check_clauses(const ast::Query& query, const std::vector<const ast::Expr*>&
         throw SqlError(query.partition_by.front()->span,
                        "an aggregation is keyed by its GROUP BY, so it cannot have PARTITION BY.");
     }
-    if (calls.empty() && !query.distinct && !context.is_subquery && !is_nested(query)) {
+    if (calls.empty() &&
+        (context.purpose == Purpose::Persistent || context.purpose == Purpose::Push) &&
+        !query.distinct && !context.is_subquery && !is_nested(query)) {
         throw SqlError(query.group_by.front()->span,
                        "GROUP BY needs an aggregate function, such as COUNT(*), in the SELECT list "
                        "or in HAVING.");
@@ -225,11 +229,12 @@ void add_steps(const ast::Query& query, KeyClause key, Calls calls, Windowing& w
     relation.key_origin = "GROUP BY expression";
     relation.window = window;
     relation.add(
-        windowing.complete(plan::GroupBy{
-            .key = std::move(key.values),
-            .arguments = std::move(calls.arguments),
-            .keeps_nulls = is_distinct,
-            .is_seeded = is_global && !query.window && context.purpose == Purpose::OneShot}),
+        windowing.complete(plan::GroupBy{.key = std::move(key.values),
+                                         .arguments = std::move(calls.arguments),
+                                         .keeps_nulls = is_distinct,
+                                         .is_seeded = is_global && !query.window &&
+                                                      (context.purpose == Purpose::OneShot ||
+                                                       context.purpose == Purpose::PullTable)}),
         std::move(grouped));
     if (!in_place || windowing.needs_repartition()) {
         relation.repartition("group-by", relation.key_format, is_global ? 1 : relation.partitions);

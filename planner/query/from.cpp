@@ -212,7 +212,7 @@ const ast::Relation* plain_source(const ast::Relation& named, const BindContext&
     }
     const ast::Query& query = *named.queries.front();
     const bool is_plain = query.joins.empty() && query.partition_by.empty() && !query.distinct &&
-                          !query.qualify && !is_aggregation(query, context);
+                          !query.window && !is_aggregation(query, context);
     return is_plain ? plain_source(query.from, context) : nullptr;
 }
 

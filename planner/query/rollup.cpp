@@ -183,4 +183,19 @@ Rollup plan_rollup(const ast::Query& query, Relation& from, const QueryContext& 
     return rollup;
 }
 
+plan::Window follow_windows(Relation& from, const QueryContext& context) {
+    const plan::Aggregate* finer = finer_aggregate(maker_of(from.step), context.statement.catalog);
+    plan::Window window = finer != nullptr ? finer->window : from.window;
+    window.retention = window.retention.value_or(window.size + usual_grace(window.size));
+    if (context.purpose == Purpose::Persistent) {
+        window.grace = *window.retention - window.size;
+        expire_stored_windows(from.step, window);
+        if (from.partitions > 1) {
+            repartition_aggregates(from.step, from);
+        }
+    }
+    window.grace.reset();
+    return window;
+}
+
 }  // namespace weir::planning

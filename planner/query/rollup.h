@@ -14,4 +14,8 @@ struct Rollup {
 /// Readies the steps of `from`.
 Rollup plan_rollup(const ast::Query& query, Relation& from, const QueryContext& context);
 
+/// For a ranking within each of the windows that `from` has. Readies its steps, and gives the
+/// window with its retention, but with no grace period: that has passed when the time says so.
+plan::Window follow_windows(Relation& from, const QueryContext& context);
+
 }  // namespace weir::planning

@@ -9,6 +9,8 @@
 #include "planner/query/distinct.h"
 #include "planner/query/from.h"
 #include "planner/query/key_clause.h"
+#include "planner/query/over.h"
+#include "planner/query/over_steps.h"
 #include "planner/query/pull_bounds.h"
 #include "planner/query/select_list.h"
 #include "planner/query/table_functions.h"
@@ -43,10 +45,10 @@ void check_clauses(const ast::Query& query, const Relation& from, bool aggregate
 }
 
 QueryContext for_sources(QueryContext context, const ast::Query& query, bool aggregates) {
-    context.wants_table = context.wants_table && !aggregates && !query.distinct;
+    context.wants_table = context.wants_table && !aggregates && !query.distinct && !has_over(query);
     const bool passes_on = context.feeds_window && !query.distinct && !query.qualify;
     context.feeds_window =
-        query.joins.empty() && (aggregates ? query.window.has_value() : passes_on);
+        query.joins.empty() && (aggregates ? query.window.has_value() : passes_on || query.qualify);
     if (aggregates || query.window) {
         context.emit = ast::Emit::Unspecified;
     } else if (query.emit != ast::Emit::Unspecified) {
@@ -105,7 +107,8 @@ std::optional<plan::Origin> origin_of(const ast::Expr& expr, const std::string& 
         }
     }
     const auto* column = expr.as<ast::Column>();
-    if (column == nullptr || !is_window_bound(column->name.text)) {
+    if (column == nullptr || !is_window_bound(column->name.text) ||
+        relation.window.kind == plan::WindowKind::None) {
         return std::nullopt;
     }
     return plan::Origin{column->name.text == window_start ? plan::Origin::Kind::WindowStart
@@ -118,6 +121,10 @@ void mark_eager(plan::Step& step, bool is_watched) {
     if (auto* aggregate = std::get_if<plan::Aggregate>(&step.action)) {
         aggregate->is_eager = is_watched && !aggregate->emit_final && !aggregate->emit_on_watermark;
         is_watched = aggregate->is_eager;
+    }
+    if (auto* top = std::get_if<plan::TopN>(&step.action)) {
+        top->is_eager = is_watched && !top->emit_final;
+        is_watched = top->is_eager;
     }
     const auto* changes = std::get_if<plan::ToStream>(&step.action);
     for (plan::Step& input : step.inputs) {
@@ -196,6 +203,9 @@ Selection plan_select(const ast::Query& query, Purpose purpose, const PlanContex
 }
 
 Selection plan_select(const ast::Query& query, const QueryContext& context) {
+    if (const std::optional<ast::Query> limited = with_rank_limits(query)) {
+        return plan_select(*limited, context);
+    }
     if (query.window && query.emit == ast::Emit::Unspecified && waits_for_windows(context.emit)) {
         ast::Query waiting = query;
         waiting.emit = context.emit;
@@ -210,9 +220,16 @@ Selection plan_select(const ast::Query& query, const QueryContext& context) {
         relation.need_previous_rows();
     }
     plan_where(query, relation, context);
-    if (!context.is_subquery || aggregates || query.distinct) {
+    if (!context.is_subquery || aggregates || query.distinct || has_over(query)) {
         bound_state(relation.step, query.where ? query.where->span : query.span,
                     context.bind.settings);
+    }
+    if (aggregates && context.purpose == Purpose::PullTable) {
+        // These rows never change, so any function can aggregate them.
+        relation.step.shape.is_table = false;
+    }
+    if (query.window && !aggregates) {
+        assign_windows(query, relation, context);
     }
 
     const std::vector<SelectColumn> columns = expand_select_list(query, relation, context);
@@ -227,9 +244,13 @@ Selection plan_select(const ast::Query& query, const QueryContext& context) {
     if (!aggregates && !query.partition_by.empty()) {
         plan_partition_by(query, relation, context.bind);
     }
-    std::vector<plan::Expr> values = aggregates
-                                         ? plan_aggregation(query, columns, relation, context)
-                                         : plan_table_functions(columns, relation, context.bind);
+    const auto plan_values = [&](const ast::Query& below, const std::vector<SelectColumn>& read) {
+        return aggregates ? plan_aggregation(below, read, relation, context)
+                          : plan_table_functions(read, relation, context.bind);
+    };
+    std::vector<plan::Expr> values = has_over(query)
+                                         ? plan_over(query, columns, relation, context, plan_values)
+                                         : plan_values(query, columns);
     for (size_t i = 0; i < columns.size(); ++i) {
         ResultColumn& column = result.columns[i];
         column.value = std::move(values[i]);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "core/text.h"
@@ -6,6 +7,9 @@
 #include "planner/planner.h"
 #include "planner/query/aggregation.h"
 #include "planner/query/from.h"
+#include "planner/query/order_by.h"
+#include "planner/query/over.h"
+#include "planner/query/over_steps.h"
 #include "planner/query/prune_columns.h"
 #include "planner/query/select.h"
 #include "planner/settings.h"
@@ -25,16 +29,32 @@ void require(const Setting& allows, std::string_view what, Span span, const Sett
     }
 }
 
-void refuse_record_position(const ast::Expr& expr) {
-    const auto* column = expr.as<ast::Column>();
-    if (column != nullptr &&
-        (column->name.text == row_partition || column->name.text == row_offset)) {
-        throw SqlError(expr.span,
-                       concat("a pull query cannot read ", column->name.text, ".", push_instead));
+/// The first ROWPARTITION or ROWOFFSET in the expression, or null.
+const ast::Expr* find_record_position(const ast::ExprPtr& expr) {
+    const auto* column = expr ? expr->as<ast::Column>() : nullptr;
+    if (!expr || (column != nullptr &&
+                  (column->name.text == row_partition || column->name.text == row_offset))) {
+        return expr.get();
     }
-    for (const ast::ExprPtr& child : ast::children(expr)) {
-        refuse_record_position(*child);
+    for (const ast::ExprPtr& child : ast::children(*expr)) {
+        if (const ast::Expr* found = find_record_position(child)) {
+            return found;
+        }
     }
+    return nullptr;
+}
+
+const ast::Expr* find_record_position(const ast::Query& query) {
+    std::vector<ast::ExprPtr> expressions;
+    std::ranges::transform(query.select, std::back_inserter(expressions), &ast::SelectItem::expr);
+    expressions.insert(expressions.end(), {query.where, query.having, query.qualify});
+    expressions.insert(expressions.end(), query.group_by.begin(), query.group_by.end());
+    for (const ast::ExprPtr& expr : expressions) {
+        if (const ast::Expr* found = find_record_position(expr)) {
+            return found;
+        }
+    }
+    return nullptr;
 }
 
 void check_pull_query(const ast::Query& query) {
@@ -45,18 +65,18 @@ void check_pull_query(const ast::Query& query) {
         throw SqlError(query.partition_by.front()->span,
                        concat("a pull query cannot have PARTITION BY.", push_instead));
     }
-    for (const ast::SelectItem& item : query.select) {
-        if (item.expr) {
-            refuse_record_position(*item.expr);
-        }
-    }
-    if (query.where) {
-        refuse_record_position(*query.where);
+    if (const ast::Expr* position = find_record_position(query)) {
+        throw SqlError(position->span,
+                       concat("a pull query cannot read ", position->as<ast::Column>()->name.text,
+                              ".", push_instead));
     }
 }
 
 std::pair<Kind, Purpose> classify(const ast::Query& query, const PlanContext& context) {
     if (query.emit != ast::Emit::Unspecified) {
+        if (!query.order_by.empty()) {
+            refuse_endless_order(query);
+        }
         return {Kind::Push, Purpose::Push};
     }
     const Settings& settings = context.settings;
@@ -81,7 +101,15 @@ std::pair<Kind, Purpose> classify(const ast::Query& query, const PlanContext& co
     if (!is_table) {
         require(setting::pull_stream, "pull queries on streams are", from.span, settings);
     }
-    if (is_aggregation(query, bind_context(context))) {
+    const bool has_state = is_table && context.catalog.query_of(from.text) != nullptr;
+    const bool sorts = has_over(query) || !query.order_by.empty();
+    // These take all the rows before they give any, so a table's topic will do too.
+    if (is_aggregation(query, bind_context(context)) ||
+        (sorts && query.joins.empty() && (query.window || (is_table && !has_state)))) {
+        if (has_state && query.joins.empty() && !query.window &&
+            find_record_position(query) == nullptr) {
+            return {Kind::PullTable, Purpose::PullTable};
+        }
         if (is_table) {
             require(setting::pull_table_scan, "table scans are", from.span, settings);
         }
@@ -95,8 +123,9 @@ std::pair<Kind, Purpose> classify(const ast::Query& query, const PlanContext& co
 }
 
 /// Only a table's rows are marked. ksqlDB goes by the name there, so an alias loses the mark.
-bool is_marked_as_key(const ResultColumn& column, const Relation& relation, Kind kind) {
-    if (kind == Kind::OneShot) {
+bool is_marked_as_key(const ResultColumn& column, const Relation& relation, Kind kind,
+                      bool is_grouped) {
+    if (kind == Kind::OneShot || is_grouped) {
         return column.origin.has_value();
     }
     return kind == Kind::PullTable &&
@@ -116,14 +145,23 @@ TransientQuery plan_query(const ast::Query& query, const PlanContext& context) {
     if (query.limit && *query.limit < 0) {
         throw SqlError(query.limit_span, "LIMIT cannot be negative.");
     }
-    const auto [kind, purpose] = planning::classify(query, context);
-    auto [relation, columns] = planning::plan_select(query, purpose, context);
+    const planning::OrderBy order(query, planning::bind_context(context));
+    const auto [kind, purpose] = planning::classify(order.query(), context);
+    planning::Selection selection = planning::plan_select(order.query(), purpose, context);
+    order.plan(selection);
+    auto& [relation, columns] = selection;
+    const bool is_pull = kind == TransientQuery::Kind::PullTable;
+    if (is_pull) {
+        planning::keep_last_rows(relation, "last-rows");
+    }
+    const bool is_grouped =
+        is_pull && planning::is_aggregation(order.query(), planning::bind_context(context));
 
     TransientQuery result{.kind = kind, .sources = planning::sources_of(query)};
     plan::Deliver deliver{.limit = query.limit};
     std::vector<plan::Expr> values;
     for (planning::ResultColumn& column : columns) {
-        result.is_key.push_back(planning::is_marked_as_key(column, relation, kind));
+        result.is_key.push_back(planning::is_marked_as_key(column, relation, kind, is_grouped));
         deliver.columns.push_back({column.name, column.value.type});
         deliver.tombstone.push_back(column.origin);
         values.push_back(std::move(column.value));

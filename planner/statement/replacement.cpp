@@ -137,6 +137,17 @@ public:
             concat(process.routine->name, " by ", key_of(input)), lineage(input)};
     }
 
+    void operator()(const plan::RunningOver& running) const {
+        remnants_[concat("the store '", running.store, "'")] = {partitioned_state(step_)};
+    }
+
+    void operator()(const plan::TopN& top) const {
+        const plan::Step& input = step_.inputs.front();
+        remnants_[concat("the store '", top.store, "'")] = {
+            partitioned_state(step_) + (input.shape.is_table ? filters_below(input) : ""),
+            lineage(input)};
+    }
+
     template <typename Stateless>
     void operator()(const Stateless& /*action*/) const {}
 

@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "planner/query/from.h"
+#include "planner/query/order_by.h"
 #include "planner/query/process.h"
 #include "planner/query/prune_columns.h"
 #include "planner/statement/source_definition.h"
@@ -99,6 +100,9 @@ plan::OnError error_action(const WithClause& with) {
 }  // namespace
 
 SinkRows plan_sink_rows(const ast::Query& query, const PlanContext& context, bool wants_table) {
+    if (!query.order_by.empty()) {
+        refuse_endless_order(query);
+    }
     if (query.limit) {
         throw SqlError(query.limit_span, "a persistent query cannot have a LIMIT.");
     }
