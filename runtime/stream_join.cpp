@@ -267,7 +267,8 @@ private:
         if (!probe(own, other, change, at) && is_preserved(action_.kind, own.side)) {
             if (unmatched_ && open_until(own, at) >= time()) {
                 unmatched_->add({open_until(own, at), sequence_}, own.side, change);
-                value_.front() = static_cast<char>(value_.front() | came_unmatched);
+                value_.front() =
+                    static_cast<char>(static_cast<uint8_t>(value_.front()) | came_unmatched);
             } else {
                 emit_padded(own.side, change);
             }

@@ -56,15 +56,16 @@ KeyColumn joined_key(const JoinInputs& join, size_t place) {
     return key;
 }
 
-/// A stream that is in place stays there, since it brings far more rows than a table.
+/// A stream goes to its table. Moved the other way, a table's row would arrive a commit later than
+/// the rows of the stream that follow it.
 int32_t partition_count(const JoinInputs& join) {
     if (join.condition.equalities.empty()) {
         return 1;
     }
-    const bool follows_stream =
-        !join.left.is_table() && join.right.is_table() && join.is_keyed(left_side);
-    return follows_stream ? join.left.partitions
-                          : std::max(join.left.partitions, join.right.partitions);
+    const bool follows_table =
+        !join.left.is_table() && join.right.is_table() && join.is_keyed(right_side);
+    return follows_table ? join.right.partitions
+                         : std::max(join.left.partitions, join.right.partitions);
 }
 
 }  // namespace

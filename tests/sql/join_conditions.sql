@@ -106,6 +106,18 @@ INSERT INTO wages (ROWTIME, name, pay) VALUES (5, 'Cy', 7);
 ASSERT VALUES taxed (name, band) VALUES ('Bo', 'upper');
 ASSERT VALUES taxed (name, band) VALUES ('Cy', 'basic');
 
+--@test: a condition widens its numbers and calls a Lua function
+CREATE STREAM guesses (player INT KEY, stake DECIMAL(4, 2), n INT) WITH (KAFKA_TOPIC='guesses', FORMAT='JSON', PARTITIONS=2);
+CREATE TABLE draws (id INT PRIMARY KEY, stake DECIMAL(6, 3), n INT) WITH (KAFKA_TOPIC='draws', FORMAT='JSON', PARTITIONS=3);
+CREATE FUNCTION is_near(x INT, y INT) RETURNS BOOLEAN LANGUAGE LUA AS $$ return math.abs(x - y) < 2 $$;
+CREATE STREAM wins WITH (PARTITIONS=1) AS SELECT player, id FROM guesses g JOIN draws d ON g.stake = d.stake AND is_near(g.n, d.n);
+INSERT INTO draws (ROWTIME, id, stake, n) VALUES (1, 1, 1.5, 3);
+INSERT INTO draws (ROWTIME, id, stake, n) VALUES (2, 2, 1.5, 9);
+INSERT INTO guesses (ROWTIME, player, stake, n) VALUES (3, 7, 1.5, 3);
+INSERT INTO guesses (ROWTIME, player, stake, n) VALUES (4, 8, 1.5, 10);
+ASSERT VALUES wins (player, id) VALUES (7, 1);
+ASSERT VALUES wins (player, id) VALUES (8, 2);
+
 --@test: sources between commas are joined by WHERE
 CREATE STREAM sips (cup INT KEY, tea INT) WITH (KAFKA_TOPIC='sips', FORMAT='JSON', PARTITIONS=2);
 CREATE TABLE teas (id INT PRIMARY KEY, garden INT) WITH (KAFKA_TOPIC='teas', FORMAT='JSON', PARTITIONS=2);
