@@ -79,7 +79,6 @@ def test_an_error_does_not_quote_a_secret(weir):
     assert SECRET not in httpx.post(f"{weir.url}/ksql", content=broken).text + weir.log
 
 
-@pytest.mark.parametrize("broker", ["embedded"], indirect=True)
 @pytest.mark.parametrize(
     "value",
     [
