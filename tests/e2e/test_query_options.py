@@ -28,6 +28,7 @@ def test_expired_keys_leave_pull_queries_and_the_changelog(weir):
         for table in ("brief", "copied"):
             assert weir.rows(f"SELECT * FROM {table};") == []
             assert weir.rows(f"SELECT * FROM {table} WHERE k = '7';") == []
+            assert weir.rows(f"SELECT COUNT(*) FROM {table};") == [(0,)]
         assert weir.rows("SELECT * FROM lasting WHERE k = '7';") == [("7", 1)]
         weir.wipe_state()
         weir.sync()

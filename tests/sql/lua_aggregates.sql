@@ -63,6 +63,19 @@ ASSERT VALUES o (total) VALUES (5);
 ASSERT VALUES o (total) VALUES (7);
 ASSERT VALUES o (total) VALUES (2);
 
+--@test: it runs OVER a stream
+CREATE STREAM s (k STRING KEY, x INT) WITH (KAFKA_TOPIC='s', VALUE_FORMAT='JSON');
+CREATE AGGREGATE total(x INT) RETURNS BIGINT LANGUAGE LUA AS $$
+  function init() return 0 end
+  function add(a, x) return a + x end
+  function merge(a, b) return a + b end
+  function result(a) return a end $$;
+CREATE STREAM o AS SELECT k, total(x) OVER (PARTITION BY k ORDER BY ROWTIME) AS total FROM s;
+INSERT INTO s VALUES ('a', 5);
+INSERT INTO s VALUES ('a', 2);
+ASSERT VALUES o (total) VALUES (5);
+ASSERT VALUES o (total) VALUES (7);
+
 --@test: a replaced aggregate goes on from the old one's state
 CREATE STREAM s (k STRING KEY, x INT) WITH (KAFKA_TOPIC='s', VALUE_FORMAT='JSON');
 CREATE AGGREGATE total(x INT) RETURNS BIGINT LANGUAGE LUA AS $$
