@@ -213,7 +213,9 @@ Relation plan_process(const ast::Relation& named, const QueryContext& context) {
 
 Relation plan_processor_state(const ast::Relation& named, const QueryContext& context) {
     if (context.purpose != Purpose::PullTable) {
-        throw SqlError(named.span, "STATE(...) can only be read by a pull query with no join.");
+        throw SqlError(named.span,
+                       "STATE(...) can only be read by a pull query, with no JOIN, UNION, DISTINCT "
+                       "or WINDOW.");
     }
     const auto [process, query_id] = feeder_of(named.name, context.statement.catalog);
     Relation relation{.sources = {alias_of(named).text},

@@ -96,12 +96,13 @@ std::pair<Kind, Purpose> classify(const ast::Query& query, const PlanContext& co
         return {Kind::OneShot, Purpose::OneShot};
     }
     const ast::Name& from = plain->name;
-    const bool is_table =
-        plain->kind == ast::Relation::Kind::State || resolve_source(context.catalog, from).is_table;
+    const bool of_processor = plain->kind == ast::Relation::Kind::State;
+    const bool is_table = of_processor || resolve_source(context.catalog, from).is_table;
     if (!is_table) {
         require(setting::pull_stream, "pull queries on streams are", from.span, settings);
     }
-    const bool has_state = is_table && context.catalog.query_of(from.text) != nullptr;
+    const bool has_state =
+        of_processor || (is_table && context.catalog.query_of(from.text) != nullptr);
     const bool sorts = has_over(query) || !query.order_by.empty();
     // These take all the rows before they give any, so a table's topic will do too.
     if (is_aggregation(query, bind_context(context)) ||

@@ -60,6 +60,7 @@ def test_rows_and_timers_interleave_as_if_one_at_a_time(weir):
     weir.sync()
     assert results(weir) == expected
     assert dict(weir.rows("SELECT k, total FROM STATE(results);")) == totals
+    assert weir.rows("SELECT SUM(total) FROM STATE(results);") == [(sum(totals.values()),)]
 
     one_shot = weir.rows("SELECT * FROM PROCESS(p, s PARTITION BY k);")
     assert one_shot == expected
