@@ -19,6 +19,9 @@ int64_t windows_per_row(const plan::Step& step, const Stage& stage) {
     if (aggregate != nullptr && aggregate->late_rows && aggregate->window.advance != 0) {
         return aggregate->window.size / aggregate->window.advance;
     }
+    if (const auto* assigned = std::get_if<plan::AssignWindows>(&step.action)) {
+        return assigned->window.size / assigned->window.advance;
+    }
     const bool is_leaf = step.inputs.empty() || std::ranges::count(stage.inputs, &step) != 0;
     int64_t most = 1;
     for (size_t i = 0; !is_leaf && i < step.inputs.size(); ++i) {

@@ -83,7 +83,10 @@ OrderBy::OrderBy(const ast::Query& query, const BindContext& context) : query_(q
         const bool is_position = key.expr->as<ast::Literal>() != nullptr;
         auto& item =
             items_.emplace_back(is_position ? std::nullopt : find_item(*key.expr, query.select));
-        if (!item && !is_position && !query.distinct) {
+        const auto* column = key.expr->as<ast::Column>();
+        const bool is_given =
+            query.window && column != nullptr && is_window_bound(column->name.text);
+        if (!item && !is_position && !is_given && !query.distinct) {
             item = query_.select.size();
             const Span span = key.expr->span;
             query_.select.push_back({.expr = resolve_aliases(key.expr, query.select, context),
@@ -101,7 +104,8 @@ const ResultColumn& OrderBy::find(size_t key, const std::vector<ResultColumn>& c
     int64_t position = 0;
     for (const ResultColumn& column : columns) {
         // A one-shot query gets its window's bounds without asking.
-        const bool is_written = !is_added(column) && column.span.offset != query_.span.offset;
+        const bool is_written =
+            !is_added(column) && !(query_.window && column.span.offset == query_.span.offset);
         position += is_written ? 1 : 0;
         if (item ? column.span.offset == query_.select[*item].span.offset
                  : (named != nullptr && column.name == named->name.text) ||

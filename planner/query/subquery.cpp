@@ -129,6 +129,8 @@ std::vector<KeyColumn> outer_key(const Selection& selection, const std::string& 
         if (column.origin && column.origin->kind == plan::Origin::Kind::Key) {
             key[column.origin->index].names.push_back(
                 spell({.source = alias, .name = column.name}));
+            key[column.origin->index].is_optional =
+                selection.relation.key[column.origin->index].is_optional;
         }
     }
     for (KeyColumn& column : key) {

@@ -7,6 +7,7 @@ DAYS = "WINDOW TUMBLING (SIZE 1 DAY, RETENTION 400 DAYS, GRACE PERIOD 2 DAYS)"
 BY_HOUR = (
     f"SELECT scheduled / {HOUR} * {HOUR} AS hour, dest, COUNT(*) AS n FROM flights GROUP BY 1, 2"
 )
+WATERMARK = "(SELECT MIN(t) FROM (SELECT MAX(scheduled) AS t FROM flights GROUP BY id % 4))"
 
 
 def top(columns: str, source: str, over: str, count: int) -> str:
@@ -125,6 +126,15 @@ CASES = [
         columns="WINDOWSTART, dest, n",
     ),
     Case(
+        "final_favourites",
+        "TABLE",
+        f"SELECT dest, COUNT(*) AS n FROM flights {HOURS} GROUP BY dest"
+        " QUALIFY ROW_NUMBER() OVER (PARTITION BY WINDOWSTART ORDER BY n DESC) <= 3 EMIT FINAL",
+        top("hour, dest, n", f"({BY_HOUR})", "PARTITION BY hour ORDER BY n DESC, dest", 3)
+        + f" AND hour + {HOUR + 2 * DAY} <= {WATERMARK}",
+        columns="WINDOWSTART, dest, n",
+    ),
+    Case(
         "hourly_destinations",
         "TABLE",
         f"SELECT dest, COUNT(*) AS n FROM flights {HOURS} GROUP BY dest",
@@ -153,6 +163,14 @@ CASES = [
         columns="WINDOWSTART, origin, id",
     ),
     Case(
+        "newest_days",
+        None,
+        f"SELECT origin, COUNT(*) FROM flights {DAYS} GROUP BY origin ORDER BY WINDOWSTART DESC, 2",
+        f"SELECT origin, scheduled / {DAY} * {DAY}, (scheduled / {DAY} + 1) * {DAY}, COUNT(*)"
+        " FROM flights GROUP BY 1, 2 ORDER BY 2 DESC, 4, 1",
+        is_ordered=True,
+    ),
+    Case(
         "fleet",
         "TABLE",
         "SELECT tailnum, carrier, origin, arr_delay, distance FROM planes",
@@ -178,6 +196,7 @@ CASES = [
             + " ORDER BY carrier, place",
             "stream_limited": "SELECT id FROM flights ORDER BY dep_delay DESC, id LIMIT 10",
             "stream_grouped": "SELECT dest FROM flights GROUP BY dest ORDER BY COUNT(*) DESC, dest",
+            "stream_union": "SELECT id FROM flights UNION ALL SELECT -id FROM legs ORDER BY 1",
             "stream_distinct": "SELECT DISTINCT origin, carrier FROM flights ORDER BY 2, 1 DESC",
         }.items()
     ),
