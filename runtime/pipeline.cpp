@@ -36,6 +36,11 @@ private:
     Operator* next_ = nullptr;
 };
 
+bool reads_topic(const plan::Step& step) {
+    return std::holds_alternative<plan::ReadTopic>(step.action) ||
+           std::ranges::any_of(step.inputs, reads_topic);
+}
+
 template <typename... Visitors>
 struct Overloaded : Visitors... {
     using Visitors::operator()...;
@@ -257,6 +262,10 @@ void Pipeline::build_union(const plan::Step& step, Operator& next, bool needs_pr
     for (size_t i = step.inputs.size(); i-- > 0;) {
         const plan::Step& input = step.inputs[i];
         const InputProgress* part = branch_inputs_.emplace_back(all->below(input)).get();
+        if (part == nullptr && all->below(step) != nullptr && reads_topic(input)) {
+            // It has fewer partitions, and this task has none of them.
+            continue;
+        }
         inputs_ = part != nullptr ? part : all;
         Operator* entry = &next;
         if (step.shape.is_table) {

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "planner/query/from.h"
+#include "planner/query/over_steps.h"
 #include "planner/query/subquery.h"
 
 namespace weir::planning {
@@ -79,6 +80,13 @@ void make_stream(Relation& relation, plan::ToStream action) {
         relation.columns.push_back({.type = type});
     }
     relation.add(std::move(action), std::move(shape));
+}
+
+void stream_last_rows(Relation& relation) {
+    if (relation.is_table()) {
+        keep_last_rows(relation, "last-rows");
+        make_stream(relation, {});
+    }
 }
 
 std::optional<plan::Expr> time_column(Relation& relation, std::string_view name) {

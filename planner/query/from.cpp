@@ -211,8 +211,9 @@ const ast::Relation* plain_source(const ast::Relation& named, const BindContext&
         return nullptr;
     }
     const ast::Query& query = *named.queries.front();
-    const bool is_plain = query.joins.empty() && query.partition_by.empty() && !query.distinct &&
-                          !query.window && !is_aggregation(query, context);
+    const bool is_plain = !query.limit && query.order_by.empty() && query.joins.empty() &&
+                          query.partition_by.empty() && !query.distinct && !query.window &&
+                          !is_aggregation(query, context);
     return is_plain ? plain_source(query.from, context) : nullptr;
 }
 
@@ -237,6 +238,11 @@ Relation plan_from(const ast::Query& query, const QueryContext& context) {
         if (!names.insert(joined.name).second) {
             // A source that is read again needs a position and stores of its own.
             give_scope(joined, joined.sources.front(), context);
+        }
+        if (context.purpose == Purpose::OneShot && !relation.is_table() && joined.is_table() &&
+            join.right.kind != ast::Relation::Kind::Named) {
+            // The stream waits for the subquery's last rows.
+            relation.add(plan::Sort{});
         }
         relation = plan_join(std::move(relation), std::move(joined), join, query, context);
     }

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "planner/query/aggregation.h"
+#include "planner/query/changes.h"
 #include "planner/query/distinct.h"
 #include "planner/query/from.h"
 #include "planner/query/key_clause.h"
@@ -230,6 +231,11 @@ Selection plan_select(const ast::Query& query, const QueryContext& context) {
     }
     if (query.window && !aggregates) {
         assign_windows(query, relation, context);
+    }
+
+    if (aggregates && context.purpose == Purpose::OneShot && !query.window && is_nested(query)) {
+        // Nothing is then taken back, so any function can aggregate them.
+        stream_last_rows(relation);
     }
 
     const std::vector<SelectColumn> columns = expand_select_list(query, relation, context);

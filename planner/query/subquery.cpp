@@ -9,6 +9,8 @@
 #include "core/text.h"
 #include "planner/query/changes.h"
 #include "planner/query/from.h"
+#include "planner/query/order_by.h"
+#include "planner/query/over_steps.h"
 #include "planner/query/union_all.h"
 
 namespace weir::planning {
@@ -56,18 +58,35 @@ void check_size(const Type& type, int depth, size_t& parts, Span span) {
     }
 }
 
+Selection plan_first_rows(const ast::Query& query, const QueryContext& context) {
+    if (context.purpose != Purpose::OneShot) {
+        throw SqlError(
+            query.limit ? query.limit_span : query.order_by.front().expr->span,
+            "a subquery can have ORDER BY or LIMIT only in a query that ends. For its "
+            "first rows in some order, use QUALIFY ROW_NUMBER() OVER (ORDER BY ...) <= n.");
+    }
+    const OrderBy order(query, context.bind);
+    Selection selection = plan_select(order.query(), context);
+    Relation& relation = selection.relation;
+    if (query.order_by.empty()) {
+        keep_last_rows(relation, "last-rows");
+        plan::Shape shape = relation.step.shape;
+        shape.is_table = false;
+        relation.add(plan::Sort{.limit = query.limit}, std::move(shape));
+        return selection;
+    }
+    order.plan(selection);
+    relation.columns.clear();
+    for (const Type& type : relation.step.shape.row) {
+        relation.columns.push_back({.type = type});
+    }
+    return selection;
+}
+
 Selection plan_branch(const ast::Query& query, QueryContext context) {
-    if (query.limit) {
-        throw SqlError(query.limit_span,
-                       "a subquery cannot have a LIMIT. For its first rows in some order, use "
-                       "QUALIFY ROW_NUMBER() OVER (ORDER BY ...) <= n.");
-    }
-    if (!query.order_by.empty()) {
-        throw SqlError(query.order_by.front().expr->span,
-                       "the rows of a subquery have no order. Put ORDER BY in the outer query.");
-    }
     context.is_subquery = true;
-    Selection selection = plan_select(query, context);
+    Selection selection = query.limit || !query.order_by.empty() ? plan_first_rows(query, context)
+                                                                 : plan_select(query, context);
     size_t parts = 0;
     for (const ResultColumn& column : selection.columns) {
         check_size(column.value.type, 0, parts, column.span);

@@ -29,6 +29,22 @@ void check_branch(const Selection& first, const Selection& branch) {
     }
 }
 
+bool reads_windowed_table(const plan::Step& step) {
+    return step.shape.is_table && step.shape.window != plan::WindowKind::None &&
+           (std::holds_alternative<plan::ReadTopic>(step.action) ||
+            std::ranges::any_of(step.inputs, reads_windowed_table));
+}
+
+/// Such a table's topic is in no order of time, so one branch could make another's rows late.
+void refuse_rollup(const Selection& branch, const QueryContext& context) {
+    if (context.feeds_window && context.purpose != Purpose::OneShot &&
+        reads_windowed_table(branch.relation.step)) {
+        throw SqlError(branch.columns.front().span,
+                       "a window cannot roll up a UNION ALL that reads a windowed table. Roll the "
+                       "table up within its branch, or write its aggregation there.");
+    }
+}
+
 void widen(Branches& branches, size_t place) {
     Type type;
     for (const Selection& branch : branches) {
@@ -84,14 +100,9 @@ bool are_placed_alike(const Relation& first, const Relation& other) {
            (format.columns.size() == 1 || other.key_format.columns == format.columns);
 }
 
-bool reads_repartition(const plan::Step& step) {
-    return std::holds_alternative<plan::Repartition>(step.action) ||
-           std::ranges::any_of(step.inputs, reads_repartition);
-}
-
 /// The selected columns, and after them those of `times`.
 plan::Step branch_rows(Selection branch, const std::vector<std::string_view>& times,
-                       int32_t partitions, const QueryContext& context) {
+                       const QueryContext& context) {
     Relation& relation = branch.relation;
     std::vector<plan::Expr> row;
     row.reserve(branch.columns.size() + times.size());
@@ -100,10 +111,6 @@ plan::Step branch_rows(Selection branch, const std::vector<std::string_view>& ti
     }
     for (const std::string_view name : times) {
         row.push_back(time_column(relation, name).value_or(make_constant({}, TypeId::Bigint)));
-    }
-    // The tasks beyond its own partitions would have its windows, and no watermark for them.
-    if (relation.partitions < partitions && reads_repartition(relation.step)) {
-        relation.repartition("union", relation.key_format, partitions);
     }
     relation.step = project(std::move(relation.step), std::move(row));
     const std::string source = relation.sources.empty() ? "ROW" : relation.sources.front();
@@ -114,8 +121,14 @@ plan::Step branch_rows(Selection branch, const std::vector<std::string_view>& ti
 }  // namespace
 
 Selection plan_union(Branches branches, const QueryContext& context) {
-    for (const Selection& branch : branches) {
+    const bool has_stream = std::ranges::any_of(
+        branches, [](const Selection& branch) { return !branch.relation.is_table(); });
+    for (Selection& branch : branches) {
+        if (has_stream && context.purpose == Purpose::OneShot) {
+            stream_last_rows(branch.relation);
+        }
         check_branch(branches.front(), branch);
+        refuse_rollup(branch, context);
     }
     for (size_t i = 0; i < branches.front().columns.size(); ++i) {
         widen(branches, i);
@@ -154,8 +167,7 @@ Selection plan_union(Branches branches, const QueryContext& context) {
 
     relation.step.action = plan::Union{};
     for (Selection& branch : branches) {
-        relation.step.inputs.push_back(
-            branch_rows(std::move(branch), times, relation.partitions, context));
+        relation.step.inputs.push_back(branch_rows(std::move(branch), times, context));
     }
     relation.step.shape = relation.step.inputs.front().shape;
     relation.step.shape.window = relation.window.kind;

@@ -1,4 +1,4 @@
-"""What SQL tests cannot show of subqueries: caches, batches, and queries that are not persistent."""
+"""What SQL tests cannot show of subqueries: caches, backlogs, and push and pull queries."""
 
 from collections import Counter
 
@@ -45,6 +45,19 @@ def test_a_backlog_sees_an_aggregate_as_it_was_at_each_rows_time(weir):
 
     pushed = weir.rows(f"{select} EMIT CHANGES LIMIT {len(ORDERS)};", EARLIEST)
     assert [row[1:] for row in pushed] == list(running_totals())
+
+
+@embedded_only
+def test_a_query_that_ends_sees_the_last_rows_of_its_subqueries(weir):
+    load_orders(weir)
+    joined = weir.rows(f"SELECT o.item, sold FROM orders o JOIN {SOLD} t ON o.item = t.item;")
+    assert sorted(joined) == sorted((item, totals()[item]) for item, _ in ORDERS)
+
+    mixed = weir.rows(f"SELECT * FROM {SOLD} UNION ALL SELECT 'none', 0 ORDER BY 1;")
+    assert mixed == sorted([*totals().items(), ("none", 0)])
+
+    best = f"SELECT SUM(sold) FROM (SELECT sold FROM {SOLD} ORDER BY sold DESC LIMIT 2);"
+    assert weir.rows(best) == [(sum(sold for _, sold in totals().most_common(2)),)]
 
 
 @embedded_only

@@ -94,3 +94,11 @@ INSERT INTO web (ROWTIME, page) VALUES (100, 'home');
 INSERT INTO web (ROWTIME, page) VALUES (5000, 'home');
 ADVANCE CLOCK BY 1 MINUTE;
 ASSERT VALUES views (page, WINDOWSTART, n) VALUES ('home', 0, 1);
+
+--@test: a union of a windowed table is not rolled up
+--@expected.error: KsqlException
+--@expected.message: cannot roll up a UNION ALL
+CREATE STREAM web (page STRING) WITH (KAFKA_TOPIC='web', VALUE_FORMAT='JSON', PARTITIONS=1);
+CREATE TABLE seconds AS SELECT page, COUNT(*) AS n FROM web WINDOW TUMBLING (SIZE 1 SECOND) GROUP BY page;
+CREATE TABLE minutes AS SELECT page, SUM(n) AS n FROM (SELECT * FROM seconds UNION ALL SELECT * FROM seconds)
+  WINDOW TUMBLING (SIZE 1 MINUTE) GROUP BY page;
