@@ -1,6 +1,7 @@
 #include "planner/query/over_calls.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "core/text.h"
@@ -118,7 +119,11 @@ void check_range(std::vector<plan::SortKey>& order, Span span) {
 }  // namespace
 
 const ast::Over& BoundOver::clause() const {
-    return std::get<ast::Call>(written->node).over.value();
+    const std::optional<ast::Over>& written_over = std::get<ast::Call>(written->node).over;
+    if (!written_over) {
+        throw std::logic_error("a call without OVER was bound as one");
+    }
+    return *written_over;
 }
 
 bool BoundOver::has_frame_of(const BoundOver& other) const {
