@@ -109,6 +109,8 @@ public:
     void push_right(Changes changes, Arena& /*arena*/) override { join(right_, left_, changes); }
 
     bool work(Arena& /*arena*/) override {
+        // At the end of the input, the operators upstream have emptied their caches by now.
+        has_ended_ = action_.pads_at_end && task_.has_read_all();
         if (action_.is_on_clock) {
             read_clock();
             expire(left_);
@@ -122,8 +124,7 @@ public:
         unmatched_->pad(time(), last_cause_, out_);
         out_.send();
         task_.mark_dirty();
-        // What an aggregate downstream has cached of these rows needs a flush before the end.
-        return has_ended_ || has_padding_due();
+        return has_padding_due();
     }
 
     void flush(Arena& /*arena*/) override {
@@ -141,8 +142,6 @@ public:
         put_signed(note_, time_without_rows_);
         put_signed(note_, left_.heard_at);
         put_signed(note_, right_.heard_at);
-        // By now the operators upstream have emptied their caches.
-        has_ended_ = action_.pads_at_end && task_.has_read_all();
     }
 
 private:

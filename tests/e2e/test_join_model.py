@@ -125,3 +125,8 @@ def test_streams_bounded_by_a_predicate_match_sqlite(new_weir, seed):
         queries,
         ignored=lambda row: row[2] in LAST_VALUES or row[3] in LAST_VALUES,
     )
+
+    # A query that answers once needs no bound, and pads every row when its input ends.
+    once = stream_join(chance, "FULL", bounded=False)
+    once = once.replace(COLUMNS, "COUNT(*), COUNT(a.k), COUNT(b.k)")
+    assert weir.rows(once + ";") == list(load_oracle(events).execute(once))
