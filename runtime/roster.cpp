@@ -4,8 +4,10 @@
 
 #include "core/log.h"
 #include "runtime/peers.h"
+#include "runtime/writer_watch.h"
 
-// A record's value is a format version, and then a server's workers and URL, or the ids of queries.
+// A record's value is a format version, and then a server's workers and URL, the ids of queries, or
+// what `save_result_times` gives.
 namespace weir {
 namespace {
 
@@ -13,6 +15,7 @@ using namespace std::chrono_literals;
 
 constexpr uint8_t format_version = 1;
 constexpr BytesView node_key = "node/";
+constexpr BytesView times_key = "times/";
 constexpr BytesView marks_key = "marks";
 
 }  // namespace
@@ -55,17 +58,21 @@ void Roster::follow(const std::stop_token& stop) {
           self + board_.peers->own_url());
     // A server that is alone never needs it.
     std::unique_ptr<Writer> writer;
-    for (board_.roster_bell.collect(); !stop.stop_requested(); board_.roster_bell.collect()) {
-        if (const Bytes wishes = take_wishes(); !wishes.empty()) {
+    const auto tell = [&](BytesView key, BytesView text) {
+        if (!text.empty()) {
             writer = writer ? std::move(writer) : board_.broker.make_writer({});
-            write(*writer, marks_key, wishes);
+            write(*writer, key, text);
         }
+    };
+    for (board_.roster_bell.collect(); !stop.stop_requested(); board_.roster_bell.collect()) {
+        tell(marks_key, take_wishes());
+        tell(concat(times_key, board_.node), take_times());
         if (const auto batch = cursor->next()) {
             for (const Record& record : batch->records) {
                 apply(record);
             }
         } else {
-            board_.roster_bell.wait(SteadyClock::now() + 1min);
+            board_.roster_bell.wait(times_due_);
         }
     }
 }
@@ -88,6 +95,23 @@ Bytes Roster::take_wishes() {
     return ids;
 }
 
+Bytes Roster::take_times() {
+    const auto now = SteadyClock::now();
+    if (now < times_due_) {
+        return {};
+    }
+    const std::scoped_lock lock(board_.mutex);
+    Bytes times = board_.is_shared ? save_result_times(board_) : Bytes();
+    times_due_ = now + (times.empty() ? 1000ms : 250ms);
+    // They are repeated for a server that did not know the query yet.
+    if (times == told_times_ && now < told_at_ + 5s) {
+        return {};
+    }
+    told_times_ = times;
+    told_at_ = now;
+    return times;
+}
+
 void Roster::apply(const Record& record) {
     if (!record.key || !record.value) {
         return;
@@ -101,6 +125,9 @@ void Roster::apply(const Record& record) {
         node.url = in.rest();
         node.announced_at = record.timestamp;
         board_.changed.notify_all();
+    } else if (record.key->starts_with(times_key)) {
+        merge_result_times(board_, in.rest());
+        wake_workers_();
     } else if (record.key == marks_key) {
         while (!in.empty()) {
             if (const auto found = board_.queries.find(std::string(in.sized()));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 #include <string>
 #include <variant>
 
@@ -46,6 +47,57 @@ void publish_result_time(Board& board, QueryRun& run, Partition task, int64_t ti
     }
 }
 
+Bytes save_result_times(const Board& board) {
+    std::set<std::string> rolled_up;
+    for (const auto& [id, run] : board.queries) {
+        for (const Stage& stage : run->query.stages()) {
+            if (rolls_up_topic(stage)) {
+                rolled_up.insert(run->query.topic_of(*stage.inputs.front()));
+            }
+        }
+    }
+    Bytes out;
+    for (const auto& [id, run] : board.queries) {
+        if (run->result_times.empty() || !rolled_up.contains(sink_topic(run->query))) {
+            continue;
+        }
+        put_sized(out, id);
+        put_varint(out, run->query.spec().incarnation);
+        put_varint(out, run->result_times.size());
+        for (const auto& [task, time] : run->result_times) {
+            put_varint(out, number(task));
+            put_signed(out, time);
+        }
+        put_varint(out, run->sink_ends.size());
+        for (const auto& [partition, end] : run->sink_ends) {
+            put_varint(out, number(partition));
+            put_signed(out, number(end));
+        }
+    }
+    return out;
+}
+
+void merge_result_times(Board& board, BytesView saved) {
+    for (ByteReader in(saved); !in.empty();) {
+        const auto found = board.queries.find(std::string(in.sized()));
+        const uint64_t incarnation = in.varint();
+        const bool is_known =
+            found != board.queries.end() && found->second->query.spec().incarnation == incarnation;
+        const auto merge = [&]<typename T>(std::map<Partition, T> QueryRun::* member) {
+            for (uint64_t left = in.varint(); left > 0; --left) {
+                const Partition partition{static_cast<int32_t>(in.varint())};
+                const T value{in.signed_varint()};
+                if (is_known) {
+                    T& known = (*found->second.*member).try_emplace(partition, value).first->second;
+                    known = std::max(known, value);
+                }
+            }
+        };
+        merge(&QueryRun::result_times);
+        merge(&QueryRun::sink_ends);
+    }
+}
+
 std::optional<int64_t> WriterWatch::review(const Input& input) {
     const std::optional<Promise> latest = ask_writer();
     if (!latest) {
@@ -69,10 +121,6 @@ std::optional<int64_t> WriterWatch::review(const Input& input) {
 std::optional<WriterWatch::Promise> WriterWatch::ask_writer() {
     // Before the lock, so that the last owner does not end a run under it.
     const std::shared_ptr<QueryRun> writer = writer_.lock();
-    if (board_.is_shared) {
-        writer_.reset();
-        return std::nullopt;
-    }
     const std::scoped_lock lock(board_.mutex);
     QueryRun* run = writer.get();
     if (run == nullptr || run->is_stopped) {

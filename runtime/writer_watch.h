@@ -21,13 +21,18 @@ bool writes_out_of_order(const Query& query);
 void publish_result_time(Board& board, QueryRun& run, Partition task, int64_t time,
                          const Offsets& written);
 
+/// For the other servers: all that this one knows of the times of queries that are rolled up. For
+/// this and the next, the caller has the board's mutex.
+Bytes save_result_times(const Board& board);
+void merge_result_times(Board& board, BytesView saved);
+
 /// Tells a task that reads such a query's topic how far its time may go.
 class WriterWatch {
 public:
     WriterWatch(Board& board, TopicPartition where) : board_(board), where_(std::move(where)) {}
 
     /// The writer's time, as of records that `input` has passed. None if no such query writes the
-    /// topic, or if some of its tasks may be on other servers.
+    /// topic.
     std::optional<int64_t> review(const Input& input);
 
 private:

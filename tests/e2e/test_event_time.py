@@ -3,6 +3,7 @@
 import pytest
 
 from harness import decoded, record, wait_for
+from nodes import start_nodes
 from server import Rejected
 from test_metrics import scrape
 
@@ -85,16 +86,23 @@ def test_the_metrics_follow_the_delay_late_rows_and_rollups(new_weir):
         assert {name: metrics[name] for name in expected} == expected
 
 
-def test_a_rollup_waits_for_the_slowest_partition_of_its_table(new_weir):
-    weir = new_weir({"weir.partition.idle.timeout.ms": HOUR})
-    weir.start()
+@pytest.mark.parametrize(("broker", "count"), [("embedded", 1), ("kafka", 2)], indirect=["broker"])
+def test_a_rollup_waits_for_the_slowest_partition_of_its_table(new_weir, count):
+    settings = {"weir.partition.idle.timeout.ms": HOUR}
+    if count == 1:
+        weir = new_weir(settings)
+        weir.start()
+    else:
+        weir = start_nodes(new_weir, count, settings)[0]
     topic = declare(weir)
     weir.execute("""
-        CREATE TABLE minutes WITH (PARTITIONS=1) AS SELECT CAST(ms AS STRING) AS ms, COUNT(*) AS n FROM visits
+        CREATE TABLE minutes WITH (PARTITIONS=1) AS
+          SELECT CAST(ms AS STRING) AS ms, COUNT(*) AS n FROM visits
           WINDOW TUMBLING (SIZE 1 MINUTE) GROUP BY CAST(ms AS STRING);
         CREATE TABLE hours AS SELECT ms, SUM(n) AS n FROM minutes
           WINDOW TUMBLING (SIZE 1 HOUR) GROUP BY ms EMIT FINAL;""")
     for partition in (0, 1):
         weir.produce(topic, [visit(1, partition), visit(5 * HOUR, partition)])
         weir.sync()
-    assert decoded(weir.read(weir.topic("HOURS")), 8) == [(("1", 0), (2,))]
+    hours = wait_for(lambda: weir.read(weir.topic("HOURS")), "the first hour")
+    assert decoded(hours, 8) == [(("1", 0), (2,))]

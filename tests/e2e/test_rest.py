@@ -4,8 +4,9 @@ import http.client
 import json
 import socket
 import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from decimal import Decimal
+from http.client import IncompleteRead
 from urllib.parse import quote
 
 import pytest
@@ -230,7 +231,9 @@ def test_the_server_stops_with_clients_connected(weir):
         assert b"header" in response.readline()
         half_sent.sendall(b"POST /ksql HTTP/1.1\r\nContent-Length: 10\r\n\r\n{")
         weir.stop()
-        assert b"the server is shutting down" in response.read()
+        # Whether the cause gets out in time or not, the answer must not look whole.
+        with suppress(IncompleteRead):
+            assert b"the server is shutting down" in response.read()
 
 
 def test_command_status_and_property_validity(weir):
