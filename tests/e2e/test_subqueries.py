@@ -1,4 +1,4 @@
-"""What SQL tests cannot show of subqueries: caches, backlogs, and push and pull queries."""
+"""What SQL tests cannot show of subqueries: caches, batches, and push and pull queries."""
 
 from collections import Counter
 
