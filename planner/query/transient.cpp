@@ -85,7 +85,7 @@ std::pair<Kind, Purpose> classify(const ast::Query& query, const PlanContext& co
         require(setting::pull_limit_clause, "LIMIT in pull queries is", query.limit_span, settings);
     }
     const ast::Relation* plain = plain_source(query.from, bind_context(context));
-    if (plain == nullptr || query.distinct || (is_nested(query) && !query.joins.empty())) {
+    if (plain == nullptr || (is_nested(query) && !query.joins.empty())) {
         for (const std::string& name : sources_of(query)) {
             if (const Source* source = context.catalog.find_source(name)) {
                 require(source->is_table ? setting::pull_table_scan : setting::pull_stream,
@@ -105,7 +105,8 @@ std::pair<Kind, Purpose> classify(const ast::Query& query, const PlanContext& co
         of_processor || (is_table && context.catalog.query_of(from.text) != nullptr);
     const bool sorts = has_over(query) || !query.order_by.empty();
     // These take all the rows before they give any, so a table's topic will do too.
-    if (is_aggregation(query, bind_context(context)) ||
+    if (is_aggregation(query, bind_context(context)) || query.distinct ||
+        (is_nested(query) && is_table && !has_state) ||
         (sorts && query.joins.empty() && (query.window || (is_table && !has_state)))) {
         if (has_state && query.joins.empty() && !query.window &&
             find_record_position(query) == nullptr) {
