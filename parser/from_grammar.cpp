@@ -5,6 +5,19 @@ namespace {
 
 ast::Relation relation(TokenStream& tokens);
 
+bool at_using(const TokenStream& tokens) {
+    return tokens.at("USING") && tokens.at("(", 1);
+}
+
+/// In "FROM a cross JOIN b ON ...", CROSS is an alias.
+bool at_cross_join(const TokenStream& tokens) {
+    const size_t after = tokens.at("AS", 3) ? 5 : 3;
+    const auto is_on = [&](size_t ahead) {
+        return tokens.at("ON", ahead) || tokens.at("WITHIN", ahead);
+    };
+    return tokens.at("CROSS") && tokens.at("JOIN", 1) && !is_on(after) && !is_on(4);
+}
+
 std::shared_ptr<const ast::Relation> inner_relation(TokenStream& tokens) {
     const TokenStream::Nesting nesting(tokens, query_nesting);
     return std::make_shared<const ast::Relation>(relation(tokens));
@@ -53,7 +66,8 @@ ast::Relation relation(TokenStream& tokens) {
     if (result.name.text.empty()) {
         result.name.span = result.span;
     }
-    if (tokens.accept("AS") || (tokens.at_name() && !tokens.at("EMIT") && !at_clause(tokens))) {
+    if (tokens.accept("AS") || (tokens.at_name() && !tokens.at("EMIT") && !at_clause(tokens) &&
+                                !at_using(tokens) && !at_cross_join(tokens))) {
         result.alias = tokens.name("an alias");
         if (result.kind == ast::Relation::Kind::Subquery && tokens.accept("(")) {
             result.columns = tokens.list([&] { return tokens.name("a column's name"); });
@@ -104,7 +118,7 @@ std::optional<ast::Within> within(TokenStream& tokens) {
 }
 
 std::optional<ast::Join> next_join(TokenStream& tokens) {
-    if (tokens.accept(",")) {
+    if (tokens.accept(",") || (at_cross_join(tokens) && tokens.accept_all({"CROSS", "JOIN"}))) {
         return ast::Join{.right = relation(tokens), .within = within(tokens)};
     }
     const auto kind = join_kind(tokens);
@@ -112,6 +126,9 @@ std::optional<ast::Join> next_join(TokenStream& tokens) {
         return std::nullopt;
     }
     ast::Join join{.kind = *kind, .right = relation(tokens), .within = within(tokens)};
+    if (at_using(tokens)) {
+        throw SqlError(tokens.peek().span, "weir has no USING. Write ON a.column = b.column.");
+    }
     tokens.expect("ON");
     join.condition = expression(tokens);
     return join;

@@ -70,7 +70,7 @@ std::optional<ast::Over> over(TokenStream& tokens, const Operand& operand) {
     }
     ast::Over result;
     if (tokens.accept_all({"PARTITION", "BY"})) {
-        result.partition_by = tokens.list(operand);
+        result.partition_by = tokens.list([&] { return operand(); });
     }
     result.order_by = order_by(tokens, operand);
     result.frame = frame(tokens);

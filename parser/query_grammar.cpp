@@ -189,6 +189,11 @@ void closing_clauses(TokenStream& tokens, ast::Query& query) {
         if (tokens.at("EMIT")) {
             throw SqlError(tokens.peek().span, "EMIT must come before LIMIT.");
         }
+        if (tokens.at("OFFSET")) {
+            throw SqlError(
+                tokens.peek().span,
+                "weir has no OFFSET. To page, sort by a key and ask for those after the last.");
+        }
     }
     if (at_union(tokens)) {
         throw SqlError(tokens.peek().span,

@@ -36,6 +36,8 @@ struct Calls {
     std::vector<plan::AggregateCall> distinct;
     std::vector<plan::Expr> arguments;
     std::map<const ast::Expr*, size_t> positions;
+    /// Of the calls that are NULL with no values, the position of the count of those.
+    std::map<const ast::Expr*, size_t> value_counts;
     std::optional<size_t> row_count;
 
     /// Gives the call's position.
@@ -77,7 +79,7 @@ void refuse_nested_call(const ast::Expr& call, const BindContext& context) {
     }
 }
 
-Calls bind_calls(const std::vector<const ast::Expr*>& written, const Relation& from,
+Calls bind_calls(const std::vector<const ast::Expr*>& written, const Relation& from, bool is_global,
                  const BindContext& context) {
     RowScope scope(from.columns);
     Calls calls;
@@ -94,7 +96,13 @@ Calls bind_calls(const std::vector<const ast::Expr*>& written, const Relation& f
         if (const ast::ExprPtr& condition = expr->as<ast::Call>()->filter) {
             filter = bind_condition(*condition, "FILTER", scope, context);
         }
-        calls.positions[expr] = calls.add(std::move(call), std::move(filter), rank);
+        calls.positions[expr] = calls.add(call, filter, rank);
+        // ksqlDB's give 0 for no values. What it does not accept follows the standard.
+        if ((call.name == "SUM" || call.name == "AVG") && (filter || is_global)) {
+            call.name = "COUNT";
+            call.type = TypeId::Bigint;
+            calls.value_counts[expr] = calls.add(std::move(call), std::move(filter));
+        }
     }
     return calls;
 }
@@ -125,6 +133,11 @@ KeyClause key_of_columns(const std::vector<SelectColumn>& columns, const Relatio
     return key;
 }
 
+plan::Expr is_positive(plan::Expr count) {
+    return make_operator(op::greater, TypeId::Boolean,
+                         {std::move(count), make_constant(Value::bigint(0), TypeId::Bigint)});
+}
+
 /// Sees the row of an Aggregate: the key, the calls' results, and perhaps the window's bounds.
 class GroupScope : public Scope {
 public:
@@ -133,8 +146,17 @@ public:
 
     std::optional<plan::Expr> replace(const ast::Expr& expr) override {
         if (const auto call = calls_.positions.find(&expr); call != calls_.positions.end()) {
-            return make_column(key_width() + call->second, calls_.distinct[call->second].call.type,
-                               ast::to_sql(expr));
+            const Type& type = calls_.distinct[call->second].call.type;
+            plan::Expr result = make_column(key_width() + call->second, type, ast::to_sql(expr));
+            const auto count = calls_.value_counts.find(&expr);
+            if (count == calls_.value_counts.end()) {
+                return result;
+            }
+            return plan::Expr{.kind = plan::Expr::Kind::Case,
+                              .type = type,
+                              .arguments = {is_positive(make_column(key_width() + count->second,
+                                                                    TypeId::Bigint, "COUNT")),
+                                            std::move(result), make_constant(Value(), type)}};
         }
         // GROUP BY 1 must not take the constant from a function that needs one.
         if (expr.as<ast::Literal>() != nullptr || is_bound(expr.as<ast::Column>())) {
@@ -158,9 +180,16 @@ public:
             return make_column(name == window_start ? start : start + 1, TypeId::Bigint, name);
         }
         rows_.resolve(column, span);
-        throw SqlError(span, concat("column ", name,
-                                    " is neither in GROUP BY nor inside an aggregate function. Add "
-                                    "it to GROUP BY, or use a function such as LATEST_BY_OFFSET."));
+        const bool is_by_number = std::ranges::any_of(key_.values, [](const plan::Expr& value) {
+            return value.kind == plan::Expr::Kind::Constant && value.type.id() == TypeId::Integer;
+        });
+        throw SqlError(
+            span, concat("column ", name,
+                         " is neither in GROUP BY nor inside an aggregate function. Add "
+                         "it to GROUP BY, or use a function such as LATEST_BY_OFFSET.",
+                         is_by_number
+                             ? " As in ksqlDB, a number in GROUP BY is a constant and no position."
+                             : ""));
     }
 
 private:
@@ -253,9 +282,7 @@ void add_steps(const ast::Query& query, KeyClause key, Calls calls, Windowing& w
                  std::move(result));
     if (calls.row_count) {
         relation.add(
-            plan::Filter{make_operator(op::greater, TypeId::Boolean,
-                                       {relation.column(relation.key.size() + *calls.row_count),
-                                        make_constant(Value::bigint(0), TypeId::Bigint)})});
+            plan::Filter{is_positive(relation.column(relation.key.size() + *calls.row_count))});
     }
 }
 
@@ -283,7 +310,7 @@ std::vector<plan::Expr> plan_aggregation(const ast::Query& query,
     }
     check_clauses(query, written, context);
     Windowing windowing(query, relation, context);
-    Calls calls = bind_calls(written, relation, context.bind);
+    Calls calls = bind_calls(written, relation, key.values.empty(), context.bind);
     if (relation.is_table() && (!key.values.empty() || query.window) &&
         deletes_empty_groups(query, calls, context.is_subquery)) {
         calls.row_count =

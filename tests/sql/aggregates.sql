@@ -141,9 +141,9 @@ CREATE TABLE dear AS SELECT shelf, SUM(price) FILTER (WHERE price > 5) AS worth,
 INSERT INTO stock VALUES ('tea', 'top', 4);
 INSERT INTO stock VALUES ('tea', 'top', 9);
 INSERT INTO stock VALUES ('tea', 'top', 1);
-ASSERT VALUES dear VALUES ('top', 0, NULL);
+ASSERT VALUES dear VALUES ('top', NULL, NULL);
 ASSERT VALUES dear VALUES ('top', 9, 9);
-ASSERT VALUES dear VALUES ('top', 0, NULL);
+ASSERT VALUES dear VALUES ('top', NULL, NULL);
 
 --@test: FILTER is only for aggregates
 --@expected.error: KsqlException

@@ -166,8 +166,9 @@ TEST(Parser, ReadsTheOtherStatements) {
 }
 
 TEST(Parser, WordsThatKsqlDbLacksAreStillNames) {
-    for (const std::string word : {"QUALIFY", "UNION", "ORDER", "OVER", "FILTER", "INTERVAL",
-                                   "PROCESS", "CHANGES", "STATE", "INITIAL", "CASCADE"}) {
+    for (const std::string word :
+         {"QUALIFY", "UNION", "ORDER", "OVER", "FILTER", "INTERVAL", "PROCESS", "CHANGES", "STATE",
+          "INITIAL", "CASCADE", "CROSS", "USING"}) {
         for (const std::string rest : {"", "emit changes", "partition by a", "where a",
                                        "join t on a", "group by a", "limit 1"}) {
             const auto query = parsed<ast::Query>(
@@ -200,6 +201,9 @@ TEST(Parser, ErrorsNameThePlaceAndTheCause) {
              {"select 1e999 from s;", "does not fit a DOUBLE"},
              {"select ${x} from s;", "the variable ${x} is not defined"},
              {"select s.a.b from s;", "read with ->"},
+             {"select * from a cross join b x cross join c;", "accepted"},
+             {"select * from a join b using (c);", "1:24: weir has no USING"},
+             {"select * from a limit 1 offset 1;", "weir has no OFFSET"},
              {"select 1 union select 2;", "1:10: write UNION ALL"},
              {"select 1 limit 1 union all select 2;", "after the last query"},
              {"with a as (select 1), a as (select 2) select 3;", "two queries named A"},

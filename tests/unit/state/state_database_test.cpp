@@ -183,7 +183,7 @@ TEST_F(State, ADroppedStoreLeavesTheDisk) {
     };
     for (const std::string name : {"before", "dropped", "after"}) {
         const auto store = database->open_store(name);
-        for (size_t i = 0; i < (name == "dropped" ? 5000 : 1); ++i) {
+        for (int i = 0; i < (name == "dropped" ? 5000 : 1); ++i) {
             store->put(concat(i), concat(std::hash<std::string>()(concat(i))));
         }
         commit(*store, "stamp");
