@@ -36,7 +36,7 @@ std::string describe_range(std::string_view name, const plan::TimeRange& range) 
 }
 
 std::string describe_bound(const plan::StreamJoin& join) {
-    const std::string ttl = join.ttl ? "keeping rows for " + describe_millis(*join.ttl) : "";
+    std::string ttl = join.ttl ? "keeping rows for " + describe_millis(*join.ttl) : "";
     if (join.is_on_clock) {
         return ttl;
     }

@@ -79,7 +79,7 @@ std::vector<const Source*> streams_to_advance(const Catalog& catalog,
 }
 
 int64_t watermark_of_rows(Server& server, const Source& stream) {
-    const auto highest = std::make_shared<Highest>();
+    auto highest = std::make_shared<Highest>();
     const std::string sql = concat("SELECT ROWTIME FROM ", quote_name(stream.name), ";");
     server.query({sql}, [&](const rest::QueryHeader&) { return highest; });
     return std::max<int64_t>(highest->await() - stream.time.delay, 0);

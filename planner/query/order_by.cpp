@@ -105,7 +105,7 @@ const ResultColumn& OrderBy::find(size_t key, const std::vector<ResultColumn>& c
     for (const ResultColumn& column : columns) {
         // A one-shot query gets its window's bounds without asking.
         const bool is_written =
-            !is_added(column) && !(query_.window && column.span.offset == query_.span.offset);
+            !is_added(column) && (!query_.window || column.span.offset != query_.span.offset);
         position += is_written ? 1 : 0;
         if (item ? column.span.offset == query_.select[*item].span.offset
                  : (named != nullptr && column.name == named->name.text) ||

@@ -51,9 +51,11 @@ bool is_by_arrival(const plan::OverCalls& over, const Relation& relation) {
 
 /// The first step, from this one down, that does more than choose, reshape or keep rows.
 const plan::Step& maker_of_rows(const plan::Step& step) {
-    return is<plan::Filter, plan::Project, plan::Rekey, plan::Explode, plan::StoreTable>(step)
-               ? maker_of_rows(step.inputs.front())
-               : step;
+    const plan::Step* maker = &step;
+    while (is<plan::Filter, plan::Project, plan::Rekey, plan::Explode, plan::StoreTable>(*maker)) {
+        maker = &maker->inputs.front();
+    }
+    return *maker;
 }
 
 void append_columns(Relation& relation, plan::Shape& shape, const plan::OverCalls& over) {

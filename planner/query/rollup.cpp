@@ -17,11 +17,14 @@ using Kind = plan::WindowKind;
 /// The first step, from this one down, that makes rows rather than passing them on.
 template <typename Step>
 Step& maker_of(Step& step) {
-    const bool passes_on = std::holds_alternative<plan::Filter>(step.action) ||
-                           std::holds_alternative<plan::Project>(step.action) ||
-                           std::holds_alternative<plan::StoreTable>(step.action) ||
-                           std::holds_alternative<plan::WriteTopic>(step.action);
-    return passes_on ? maker_of(step.inputs.front()) : step;
+    Step* maker = &step;
+    while (std::holds_alternative<plan::Filter>(maker->action) ||
+           std::holds_alternative<plan::Project>(maker->action) ||
+           std::holds_alternative<plan::StoreTable>(maker->action) ||
+           std::holds_alternative<plan::WriteTopic>(maker->action)) {
+        maker = &maker->inputs.front();
+    }
+    return *maker;
 }
 
 /// That of a subquery, or of the running query that writes the table. Null if there is none.

@@ -107,7 +107,9 @@ private:
         }
         const plan::Expr value = bind_expression(written, *this, context_);
         PartialKey key(key_.size());
-        if (!(key[field - key_.begin()] = coerce(value, field->type))) {
+        auto& part = key[field - key_.begin()];
+        part = coerce(value, field->type);
+        if (!part) {
             throw SqlError(written.span,
                            concat("this ", value.type.to_string(), " does not fit column ",
                                   field->name, ", which is ", field->type.to_string(), "."));
