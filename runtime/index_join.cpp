@@ -248,9 +248,12 @@ private:
                  timestamp);
         }
         emit(own.side, next.identity, entry.identity, row, previous, change, timestamp);
-        if (loses && entry.matches != 0 && --entry.matches == 0) {
-            emit(other.side, entry.identity, {}, padded(other, entry.row), nullptr, change,
-                 timestamp);
+        if (loses && entry.matches != 0) {
+            --entry.matches;
+            if (entry.matches == 0) {
+                emit(other.side, entry.identity, {}, padded(other, entry.row), nullptr, change,
+                     timestamp);
+            }
         }
         if (gains || loses) {
             other.put(key_of(entry.identity), entry, value_);

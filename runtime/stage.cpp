@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
+#include "planner/step_kind.h"
+
 namespace weir {
 namespace {
-
-template <typename... Actions>
-bool is(const plan::Step& step) {
-    return (std::holds_alternative<Actions>(step.action) || ...);
-}
 
 Stage stage_below(const plan::Step& root) {
     const bool is_output = is<plan::Repartition, plan::WriteTopic, plan::Deliver>(root);

@@ -7,6 +7,7 @@
 #include "planner/query/time_columns.h"
 #include "planner/query/window.h"
 #include "planner/source_time.h"
+#include "planner/step_kind.h"
 
 namespace weir::planning {
 namespace {
@@ -18,11 +19,6 @@ constexpr size_t own_columns = plan::PartitionRows::own_columns;
 constexpr int64_t most_ranks = 10'000;
 
 constexpr std::string_view way_out = " A query with no EMIT clause can, since it ends.";
-
-template <typename... Actions>
-bool is(const plan::Step& step) {
-    return (std::holds_alternative<Actions>(step.action) || ...);
-}
 
 bool ends(const QueryContext& context) {
     return context.purpose != Purpose::Persistent && context.purpose != Purpose::Push;

@@ -7,6 +7,7 @@
 #include "formats/schema_format.h"
 #include "parser/expression_tree.h"
 #include "planner/query/from.h"
+#include "planner/step_kind.h"
 
 namespace weir::planning {
 namespace {
@@ -20,11 +21,6 @@ bool holds_map(const Type& type) {
                                    [](const Field& field) { return holds_map(field.type); });
     }
     return type.is(TypeId::Map);
-}
-
-template <typename... Actions>
-bool is(const Action& action) {
-    return (std::holds_alternative<Actions>(action) || ...);
 }
 
 bool has_previous_rows(const plan::Step& step) {

@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "planner/query/window.h"
+#include "planner/step_kind.h"
 #include "planner/window_grid.h"
 
 namespace weir::planning {
@@ -18,10 +19,7 @@ using Kind = plan::WindowKind;
 template <typename Step>
 Step& maker_of(Step& step) {
     Step* maker = &step;
-    while (std::holds_alternative<plan::Filter>(maker->action) ||
-           std::holds_alternative<plan::Project>(maker->action) ||
-           std::holds_alternative<plan::StoreTable>(maker->action) ||
-           std::holds_alternative<plan::WriteTopic>(maker->action)) {
+    while (is<plan::Filter, plan::Project, plan::StoreTable, plan::WriteTopic>(*maker)) {
         maker = &maker->inputs.front();
     }
     return *maker;

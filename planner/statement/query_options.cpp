@@ -8,14 +8,10 @@
 #include "core/value_text.h"
 #include "parser/parser.h"
 #include "planner/statement/cascade.h"
+#include "planner/step_kind.h"
 
 namespace weir::planning {
 namespace {
-
-template <typename... Actions>
-bool is(const plan::Step& step) {
-    return (std::holds_alternative<Actions>(step.action) || ...);
-}
 
 bool keeps_expiring_keys(const plan::Step& step) {
     if (is<plan::Aggregate, plan::TopN>(step)) {
