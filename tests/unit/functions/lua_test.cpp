@@ -66,8 +66,8 @@ TEST(LuaSandbox, EndsWhatRunsForEver) {
              "pcall(function() while true do end end)",
              "xpcall(function() while true do end end, function() while true do end end)",
              "xpcall(error, function() while true do end end)",
-             "local c <close> = setmetatable({}, {__close = function() while true do end end}) "
-             "while true do end",
+             ("local c <close> = setmetatable({}, {__close = function() while true do end end}) "
+              "while true do end"),
              "string.find(('a'):rep(100), ('a-'):rep(30) .. 'b')",
              "string.gsub(('a'):rep(100), ('.*'):rep(30) .. 'b', '')",
              "for _ in ('('):rep(50000):gmatch('%b()') do end",
