@@ -19,8 +19,8 @@ Json read_object(std::string_view body) {
     size_t parts = 0;
     const auto count = [&](int /*depth*/, Json::parse_event_t /*event*/, Json& /*part*/) {
         if (++parts > most_parts) {
-            throw Error(
-                concat("The request's body has more than ", most_parts, " names and values."));
+            throw Error(concat("The request's body must be a JSON object with at most ", most_parts,
+                               " names and values."));
         }
         return true;
     };

@@ -130,8 +130,7 @@ void print_topic(Node& node, const ast::Print& statement, bool follows,
     const auto sink =
         open({concat("print_", random_id()), rest::QueryKind::Print, {{"LINE", TypeId::String}}});
     try {
-        const QueryEnd end = printing.run(*sink, node.stopping);
-        sink->finish(end, node.stopping.stop_requested() ? "the server is shutting down" : "");
+        sink->finish(printing.run(*sink, node.stopping), "");
     } catch (const Error& error) {
         sink->finish(QueryEnd::Failed, error.what());
     }

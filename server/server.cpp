@@ -23,6 +23,7 @@
 #include "server/session.h"
 #include "server/settings.h"
 #include "server/statements.h"
+#include "server/stopping_sink.h"
 #include "server/termination.h"
 #include "server/version.h"
 #include "state/open.h"
@@ -140,7 +141,9 @@ public:
         }
         const PreparedStatement& only = prepared.statements.front();
         try {
-            run_query(request, only, open);
+            run_query(request, only, [&](const rest::QueryHeader& header) {
+                return std::make_shared<StoppingSink>(open(header), stopping_.get_token());
+            });
         } catch (const Error&) {
             blame_statement(request.sql, only.origin, only.statement.text);
         }

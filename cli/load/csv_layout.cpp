@@ -267,7 +267,7 @@ CsvLayout find_layout(std::string_view sample, const Options& options, std::span
     if (reading.header > 0) {
         note(concat("the header is on line ", header.line,
                     ", and what is above it is left out. --header-line names another."));
-    } else if (!options.header_line && reading.matches == 0 &&
+    } else if (!options.header_line && reading.matches == 0 && reading.records.size() > 2 &&
                !is_evident_header(reading.records)) {
         note(concat("all columns are text, so line ", header.line,
                     " is taken as the header. If it is a title, add --header-line, and if it is a "

@@ -104,7 +104,7 @@ def test_a_request_s_size_follows_the_memory_limit(new_weir):
     assert weir.rows(select("1," * 10_000)) == []
     with pytest.raises(Rejected, match="more than 32768 words"):
         weir.query(select("1," * 20_000))
-    with pytest.raises(Rejected, match="more than 20000 names and values"):
+    with pytest.raises(Rejected, match="at most 20000 names and values"):
         weir.call("POST", "/ksql", {"ksql": "SHOW STREAMS;", "unused": [{}] * 20_000})
 
 

@@ -232,7 +232,7 @@ def test_the_server_stops_with_clients_connected(weir):
         half_sent.sendall(b"POST /ksql HTTP/1.1\r\nContent-Length: 10\r\n\r\n{")
         weir.stop()
         # Whether the cause gets out in time or not, the answer must not look whole.
-        with suppress(IncompleteRead):
+        with suppress(IncompleteRead, ConnectionError):
             assert b"the server is shutting down" in response.read()
 
 
