@@ -58,6 +58,7 @@ void expect_ended(const std::string& runaway, std::string_view cause) {
 }
 
 TEST(LuaSandbox, EndsWhatRunsForEver) {
+    const char* const limit = "more than 200000 instructions";
     for (const char* runaway : {
              "while true do end",
              "::again:: goto again",
@@ -66,18 +67,22 @@ TEST(LuaSandbox, EndsWhatRunsForEver) {
              "pcall(function() while true do end end)",
              "xpcall(function() while true do end end, function() while true do end end)",
              "xpcall(error, function() while true do end end)",
-             ("local c <close> = setmetatable({}, {__close = function() while true do end end}) "
-              "while true do end"),
              "string.find(('a'):rep(100), ('a-'):rep(30) .. 'b')",
              "string.gsub(('a'):rep(100), ('.*'):rep(30) .. 'b', '')",
              "for _ in ('('):rep(50000):gmatch('%b()') do end",
              "table.move({}, 1, math.maxinteger - 1, 2)",
              "table.concat(setmetatable({}, {__index = type}), '', 1, 1 << 60)",
-             "table.sort(setmetatable({}, {__len = function() return 1 << 30 end, __index = type, "
-             "__newindex = type}))",
          }) {
-        expect_ended(runaway, "more than 200000 instructions");
+        expect_ended(runaway, limit);
     }
+    expect_ended(
+        "local c <close> = setmetatable({}, {__close = function() while true do end end}) "
+        "while true do end",
+        limit);
+    expect_ended(
+        "table.sort(setmetatable({}, {__len = function() return 1 << 30 end, __index = type, "
+        "__newindex = type}))",
+        limit);
 }
 
 TEST(LuaSandbox, EndsWhatAllocatesWithoutEnd) {
