@@ -93,6 +93,9 @@ private:
         constexpr uint64_t file_bytes = uint64_t{64} << 20U;
         const bool needs_tombstones = !is_store_empty();
         const rocksdb::Options options = file_options();
+        // The disk writes while the file is made, and not all of it at the end.
+        rocksdb::EnvOptions writing;
+        writing.bytes_per_sync = uint64_t{1} << 20U;
         std::vector<std::string> files;
         std::optional<rocksdb::SstFileWriter> writer;
         Bytes buffer = prefix_;
@@ -101,7 +104,7 @@ private:
                 return;
             }
             if (!writer) {
-                writer.emplace(rocksdb::EnvOptions(), options, nullptr, false);
+                writer.emplace(writing, options, nullptr, false);
                 check(writer->Open(files.emplace_back(scratch_ / concat(files.size(), ".sst"))));
             }
             const size_t size = prefix_.size() + key.size();
