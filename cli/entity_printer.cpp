@@ -393,8 +393,7 @@ private:
 
     void processor(const Json& entity) {
         const Json& described = at(entity, "processor");
-        facts({{"Name", text(described, "name")},
-               {"Queries", names_of(at(described, "queries"))}});
+        facts({{"Name", text(described, "name")}, {"Queries", names_of(at(described, "queries"))}});
         // Lua's comments end with their lines, so those are kept.
         const std::string statement = text(described, "statement");
         for (const std::string_view line : split(statement, '\n')) {
