@@ -100,6 +100,12 @@ def run(broker: str, faults: list[Fault], options: argparse.Namespace, folder: P
         print(f"{name}: {options.rounds} faults; {check_results(service, traffic)}", flush=True)
 
 
+def is_interruption(error: BaseException | None) -> bool:
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or is_interruption(error.__context__)
+    )
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=1, help="chooses the faults (default: 1)")
@@ -127,9 +133,11 @@ def main() -> int:
         folder = Path(tempfile.mkdtemp(prefix=f"weir-chaos-{options.seed}-"))
         try:
             run(broker, faults, options, folder)
-        except (Failure, Rejected, *UNANSWERED) as failure:
-            print(f"seed {options.seed}, {broker}: FAILED: {failure}\nThe logs are in {folder}")
-            return 1
+        except (KeyboardInterrupt, Failure, Rejected, *UNANSWERED) as failure:
+            # A signal to the process group also ends the servers, which is no fault of theirs.
+            outcome = "interrupted" if is_interruption(failure) else f"FAILED: {failure}"
+            print(f"The logs are in {folder}\nseed {options.seed}, {broker}: {outcome}")
+            return 130 if is_interruption(failure) else 1
         shutil.rmtree(folder)
     counts = " and ".join(f"{options.rounds} on {broker}" for broker in runs)
     print(f"seed {options.seed}: no row lost, repeated or wrong after faults: {counts}")
