@@ -43,9 +43,7 @@ public:
         keep(out + 1);
     }
 
-    void signed_varint(int64_t number) {
-        varint((static_cast<uint64_t>(number) << 1U) ^ (number < 0 ? ~uint64_t{0} : 0));
-    }
+    void signed_varint(int64_t number) { varint(to_zigzag(number)); }
 
     void big_endian(uint64_t number) {
         const uint64_t swapped = __builtin_bswap64(number);

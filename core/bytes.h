@@ -15,7 +15,7 @@ inline constexpr size_t kilobyte = 1024;
 inline constexpr size_t megabyte = 1024 * kilobyte;
 
 /// As memmove, but with no call for the few bytes of most keys and fields. Returns the copy's end.
-inline char* copy_bytes(char* to, BytesView from) {
+[[gnu::always_inline]] inline char* copy_bytes(char* to, BytesView from) {
     const size_t size = from.size();
     // The first and the last bytes, which may overlap.
     const auto copy_ends = [&]<size_t width>(std::array<char, width> first) {
@@ -45,9 +45,17 @@ inline void put_varint(Bytes& out, uint64_t number) {
     out += static_cast<char>(number);
 }
 
-/// Appends a signed number as a zigzag varint.
+/// Counts 0, -1, 1, -2 and so on, so that a number near zero has a short varint.
+constexpr uint64_t to_zigzag(int64_t number) {
+    return (static_cast<uint64_t>(number) << 1U) ^ (number < 0 ? ~uint64_t{0} : 0);
+}
+
+constexpr int64_t from_zigzag(uint64_t bits) {
+    return static_cast<int64_t>((bits >> 1U) ^ (0 - (bits & 1U)));
+}
+
 inline void put_signed(Bytes& out, int64_t number) {
-    put_varint(out, (static_cast<uint64_t>(number) << 1U) ^ (number < 0 ? ~uint64_t{0} : 0));
+    put_varint(out, to_zigzag(number));
 }
 
 inline void put_big_endian(Bytes& out, uint64_t number) {
@@ -103,10 +111,7 @@ public:
         truncated();
     }
 
-    [[gnu::always_inline]] int64_t signed_varint() {
-        const uint64_t zigzag = varint();
-        return static_cast<int64_t>((zigzag >> 1U) ^ (0 - (zigzag & 1U)));
-    }
+    [[gnu::always_inline]] int64_t signed_varint() { return from_zigzag(varint()); }
 
     uint64_t big_endian() {
         uint64_t number = 0;

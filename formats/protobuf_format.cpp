@@ -104,7 +104,7 @@ private:
             if (position > end) {
                 protobuf::malformed("it ends inside its message indexes");
             }
-            return protobuf::from_zigzag(bits);
+            return from_zigzag(bits);
         };
         indexes_.clear();
         const int64_t count = next();

@@ -62,7 +62,7 @@ public:
             }
         }
         take(size);
-        return static_cast<int64_t>((zigzag >> 1U) ^ (0 - (zigzag & 1U)));
+        return from_zigzag(zigzag);
     }
 
     BytesView counted() { return take(static_cast<uint64_t>(whole())); }

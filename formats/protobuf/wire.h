@@ -72,12 +72,4 @@ T load(const char* position) {
 /// Reads what follows `tag`, which must lie before `end`. A group's payload is its fields.
 const char* read_payload(uint64_t tag, const char* position, const char* end, Payload& payload);
 
-constexpr uint64_t to_zigzag(int64_t number) {
-    return (static_cast<uint64_t>(number) << 1U) ^ (number < 0 ? ~uint64_t{0} : 0);
-}
-
-constexpr int64_t from_zigzag(uint64_t bits) {
-    return static_cast<int64_t>((bits >> 1U) ^ (0 - (bits & 1U)));
-}
-
 }  // namespace weir::protobuf

@@ -16,20 +16,16 @@ constexpr size_t after_length = 12;
 constexpr size_t after_checksum = 21;
 constexpr int16_t transactional_attribute = 0x10;
 
-constexpr uint64_t zigzag(int64_t number) {
-    return (static_cast<uint64_t>(number) << 1U) ^ (number < 0 ? ~uint64_t{0} : 0);
-}
-
 constexpr size_t width_of(int64_t number) {
-    return (static_cast<size_t>(std::bit_width(zigzag(number) | 1U)) + 6) / 7;
+    return (static_cast<size_t>(std::bit_width(to_zigzag(number) | 1U)) + 6) / 7;
 }
 
-size_t width_of(const std::optional<BytesView>& bytes) {
+[[gnu::always_inline]] inline size_t width_of(const std::optional<BytesView>& bytes) {
     return bytes ? width_of(std::ssize(*bytes)) + bytes->size() : 1;
 }
 
-char* write(char* out, int64_t number) {
-    uint64_t rest = zigzag(number);
+[[gnu::always_inline]] inline char* write(char* out, int64_t number) {
+    uint64_t rest = to_zigzag(number);
     for (; rest >= 0x80U; rest >>= 7U) {
         *out++ = static_cast<char>(rest | 0x80U);
     }
@@ -37,7 +33,7 @@ char* write(char* out, int64_t number) {
     return out;
 }
 
-char* write(char* out, const std::optional<BytesView>& bytes) {
+[[gnu::always_inline]] inline char* write(char* out, const std::optional<BytesView>& bytes) {
     out = write(out, bytes ? std::ssize(*bytes) : -1);
     return bytes ? copy_bytes(out, *bytes) : out;
 }
