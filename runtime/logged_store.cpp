@@ -181,7 +181,9 @@ bool LoggedStore::log_changes(Writer& writer) {
             *versioned = changelog_version;
             value = BytesView(versioned, copy_bytes(versioned + 1, *value));
         }
-        buffer.keep(changelog_.partition, {.key = key, .value = value, .timestamp = now});
+        // The key is copied while the processor's cache has it.
+        buffer.keep(changelog_.partition,
+                    {.key = buffer.memory().copy(key), .value = value, .timestamp = now});
     });
     buffer.send();
     if (!highest && store_->expired_below() == checkpoint_.expired_below) {

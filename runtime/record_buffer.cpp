@@ -3,8 +3,9 @@
 #include <algorithm>
 
 namespace weir {
+namespace {
 
-Record copy_record(Record record, Arena& memory) {
+[[gnu::always_inline]] inline void move_into(Arena& memory, Record& record) {
     const auto keep = [&](std::optional<BytesView>& bytes) {
         if (bytes) {
             bytes = memory.copy(*bytes);
@@ -22,13 +23,28 @@ Record copy_record(Record record, Arena& memory) {
         }
         record.headers = headers;
     }
+}
+
+}  // namespace
+
+Record copy_record(Record record, Arena& memory) {
+    move_into(memory, record);
     return record;
 }
 
+void RecordBuffer::add(Partition partition, const Record& record) {
+    move_into(memory_, partitions_[number(partition)].emplace_back(record));
+    count_record();
+}
+
 void RecordBuffer::keep(Partition partition, const Record& record) {
+    partitions_[number(partition)].push_back(record);
+    count_record();
+}
+
+void RecordBuffer::count_record() {
     constexpr size_t most_bytes = size_t{256} * 1024;
     constexpr size_t most_records = 2048;
-    partitions_[number(partition)].push_back(record);
     claim_.set(memory_.used() + (++count_ * sizeof(Record)));
     if (claim_.is_too_large()) {
         send();

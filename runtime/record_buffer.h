@@ -19,7 +19,7 @@ public:
         : writer_(writer), where_{std::move(topic)}, partitions_(partitions) {}
 
     /// Copies the record, and sends what has gathered if that is enough.
-    void add(Partition partition, Record record) { keep(partition, copy_record(record, memory_)); }
+    void add(Partition partition, const Record& record);
     /// As `add`, for a record that lasts until `send`, or is in `memory`.
     void keep(Partition partition, const Record& record);
     Arena& memory() { return memory_; }
@@ -27,6 +27,7 @@ public:
     void send();
 
 private:
+    void count_record();
     void write();
 
     Writer& writer_;
