@@ -73,12 +73,15 @@ TaskLease::~TaskLease() {
     board_.changed.notify_all();
 }
 
-void TaskLease::publish(const Checkpoint& committed, bool is_settled) {
+void TaskLease::publish(const Checkpoint& committed, bool is_readable, bool is_settled) {
     auto copy = std::make_shared<const Checkpoint>(committed);
     const std::scoped_lock lock(board_.mutex);
     TaskStatus& status = run_->tasks.at(id_);
     status.committed = std::move(copy);
-    status.is_settled = is_settled;
+    if (is_readable) {
+        status.readable = status.committed;
+        status.is_settled = is_settled;
+    }
     board_.changed.notify_all();
 }
 

@@ -34,6 +34,8 @@ struct TaskStatus {
     bool is_held = false;
     /// Null until it is restored, and again once it is closed.
     std::shared_ptr<const Checkpoint> committed;
+    /// The last commit that snapshots of the state have. It lags only while the query catches up.
+    std::shared_ptr<const Checkpoint> readable;
     /// At that commit, its input had left it nothing more to do.
     bool is_settled = true;
     /// It has got past whatever last made its query fail.
@@ -171,7 +173,7 @@ public:
     QueryRun& run() const { return *run_; }
     TaskId id() const { return id_; }
 
-    void publish(const Checkpoint& committed, bool is_settled);
+    void publish(const Checkpoint& committed, bool is_readable, bool is_settled);
     void report_recovery();
 
 private:

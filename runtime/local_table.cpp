@@ -95,7 +95,7 @@ std::optional<TableView> view_table(Board& board, const QueryRun& run, size_t st
     view.checkpoints.reserve(partitions.size());
     for (const Partition partition : partitions) {
         const TaskStatus& status = run.tasks.at({stage, partition});
-        if (!view.checkpoints.emplace_back(status.committed)) {
+        if (!view.checkpoints.emplace_back(status.readable)) {
             return std::nullopt;
         }
     }

@@ -256,7 +256,7 @@ void PersistentTask::write_output(Arena& arena) {
     send_dead_letters();
     changed_stores_.clear();
     for (auto& [name, store] : restored_->stores) {
-        if (store.log_changes(*results_)) {
+        if (store.log_changes(*results_) || store.store().is_ahead_of_snapshots()) {
             changed_stores_.push_back(&store);
         }
     }
@@ -284,8 +284,10 @@ void PersistentTask::write_checkpoint() {
 }
 
 void PersistentTask::collect(const Offsets& written, std::vector<StoreCommit>& commits) {
+    constexpr std::chrono::seconds longest_wait(10);
+    const bool may_wait = !is_caught_up() && SteadyClock::now() - readable_at_ < longest_wait;
     for (LoggedStore* store : changed_stores_) {
-        commits.push_back(store->commit(written));
+        commits.emplace_back(store->commit(written)).may_wait = may_wait;
     }
     if (outbox_ == nullptr && writes_out_of_order(query_)) {
         publish_result_time(board_, run(), id_.partition, pipeline_->result_time(), written);
@@ -296,16 +298,24 @@ void PersistentTask::finish_commit() {
     if (halt_search_) {
         halt_search_->note_commit();
     }
-    is_dirty_ = false;
+    // State that waits in memory needs one more commit, whether or not more input comes.
+    is_dirty_ = !is_readable();
+    readable_at_ = is_dirty_ ? readable_at_ : SteadyClock::now();
     if (has_moved_) {
         report_recovery();
     }
     publish();
 }
 
+bool PersistentTask::is_readable() {
+    return std::ranges::none_of(restored_->stores, [](auto& entry) {
+        return entry.second.store().is_ahead_of_snapshots();
+    });
+}
+
 void PersistentTask::publish() {
     is_settled_ = !has_work();
-    restored_->lease->publish(restored_->checkpoint, is_settled_);
+    restored_->lease->publish(restored_->checkpoint, is_readable(), is_settled_);
 }
 
 void PersistentTask::report_recovery() {

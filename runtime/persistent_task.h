@@ -93,6 +93,8 @@ private:
     void add_input(const plan::Step& step, Feeds& feeds);
     bool step_in_pace(Arena& arena);
     void review_upstream();
+    /// Whether snapshots have all that it has committed.
+    bool is_readable();
     void publish();
     void report_recovery();
 
@@ -120,6 +122,8 @@ private:
     int64_t restarts_ = 0;
     SteadyClock::time_point may_ask_at_;
     std::vector<LoggedStore*> changed_stores_;
+    /// When snapshots last had all its commits.
+    SteadyClock::time_point readable_at_ = SteadyClock::now();
     bool is_settled_ = false;
     bool has_moved_ = false;
     bool has_recovered_ = false;

@@ -64,9 +64,9 @@ bool has_reached(const QueryRun& run, const Question& question) {
         const auto is_read = [&](const plan::Step* input) {
             const auto end = question.ends.find({run.query.topic_of(*input), partition});
             return end == question.ends.end() || number(partition) >= partitions_of(*input) ||
-                   status.committed->positions.at(name_of(*input)).offset >= end->second;
+                   status.readable->positions.at(name_of(*input)).offset >= end->second;
         };
-        return status.committed && status.is_settled &&
+        return status.readable && status.is_settled &&
                std::ranges::all_of(run.query.stages()[question.stage].inputs, is_read);
     });
 }

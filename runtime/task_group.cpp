@@ -208,7 +208,7 @@ void TaskGroup::commit() {
     }
     if (!dirty.empty()) {
         const auto started_at = SteadyClock::now();
-        guard([&] { commit_dirty(dirty); });
+        guard([&] { commit_dirty(dirty, started_at); });
         close_spoiled();
         committed_at_ = SteadyClock::now();
         commit_took_ = committed_at_ - started_at;
@@ -217,8 +217,8 @@ void TaskGroup::commit() {
     dirty_claim_.set(0);
 }
 
-void TaskGroup::commit_dirty(std::vector<PersistentTask*>& dirty) {
-    const auto started_at = SteadyClock::now();
+void TaskGroup::commit_dirty(std::vector<PersistentTask*>& dirty,
+                             SteadyClock::time_point started_at) {
     const auto for_each = [&](const auto& action) {
         for (PersistentTask* task : dirty) {
             running_ = &task->run();

@@ -41,7 +41,7 @@ public:
 private:
     void count_dirty(DirtyBytes before, DirtyBytes after);
     bool is_memory_full() const;
-    void commit_dirty(std::vector<PersistentTask*>& dirty);
+    void commit_dirty(std::vector<PersistentTask*>& dirty, SteadyClock::time_point started_at);
     void close_spoiled();
     std::shared_ptr<QueryWriter> writer_for(QueryRun& run);
     std::shared_ptr<Outbox> outbox_for(QueryRun& run, size_t stage, Writer& writer);

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "state/key_sort.h"
-
 namespace weir {
 namespace {
 
 /// What a dirty entry takes in the list, the sort and the tree.
 constexpr size_t ordering_bytes = 32;
+constexpr size_t fewest_waiting_bytes = 32 * kilobyte;
 constexpr size_t largest_inline_value = 48;
 constexpr uint32_t last_commit = (1U << 24U) - 1;
 
@@ -29,11 +28,12 @@ const StoredValue* EntryCache::read(const HashedKey& key) {
 
 void EntryCache::remember(const HashedKey& key, std::optional<BytesView> value) {
     reads_of_old_ += value ? 1 : 0;
-    if (is_dirty() && !fits_budget()) {
+    const bool must_stay = is_dirty() || is_waiting_;
+    if (must_stay && !fits_budget()) {
         return;
     }
     set(index_.find_or_add(key, [&] { return make_entry(key.bytes); }), value);
-    if (!is_dirty() && !is_worth_keeping()) {
+    if (!must_stay && !is_worth_keeping()) {
         forget();
     }
 }
@@ -49,17 +49,20 @@ bool EntryCache::write(const HashedKey& written, std::optional<BytesView> value)
     if (entry.written_in == commit_) {
         return may_be_new;
     }
+    const size_t listed_bytes = ordering_bytes + key.size() + entry.value.capacity();
+    if (entry.written_in < unstored_since_) {
+        unstored_bytes_ += listed_bytes;
+        if (is_waiting_) {
+            waiting_.add(entry);
+        }
+    }
     entry.written_in = commit_;
     if (index_.size() != entries_before) {
         added_bytes_ += ordering_bytes;
     } else {
-        (may_be_new ? added_bytes_ : rewritten_bytes_) +=
-            ordering_bytes + key.size() + entry.value.capacity();
+        (may_be_new ? added_bytes_ : rewritten_bytes_) += listed_bytes;
     }
-    const BytesView common =
-        unsorted_.empty() ? key : unsorted_.front()->key().substr(0, common_bytes_);
-    common_bytes_ = std::ranges::mismatch(common, key).in1 - common.begin();
-    unsorted_.push_back(&entry);
+    dirty_.add(entry);
     return may_be_new;
 }
 
@@ -76,35 +79,43 @@ void EntryCache::set(CacheEntry& entry, std::optional<BytesView> value) {
 }
 
 void EntryCache::expire_below(BytesView bound) {
-    std::erase_if(unsorted_, [&](const CacheEntry* entry) { return EntryLess()(entry, bound); });
-    sorted_.erase(sorted_.begin(), sorted_.lower_bound(bound));
+    dirty_.drop_below(bound);
+    waiting_.drop_below(bound);
 }
 
-const SortedEntries& EntryCache::dirty() {
-    sort_by_key(unsorted_, common_bytes_);
-    constexpr size_t lead = 16;
-    for (size_t i = 0; i < unsorted_.size(); ++i) {
-        __builtin_prefetch(unsorted_[std::min(i + lead, unsorted_.size() - 1)] + 1);
-        sorted_.insert(sorted_.end(), unsorted_[i]);
+std::optional<StoreWrites> EntryCache::commit(Keeping keeping) {
+    const bool stays = keeping != Keeping::Nothing && commit_ != last_commit && is_worth_keeping();
+    std::optional<StoreWrites> writes;
+    if (!stays || keeping != Keeping::Waiting || !goes_on_waiting()) {
+        // If they are held, they keep the memory of the other entries too.
+        writes = {.entries = (is_waiting_ ? waiting_ : dirty_).take(),
+                  .memory = memory_,
+                  .bytes = std::max(is_waiting_ ? unstored_bytes_ : dirty_bytes(),
+                                    keeping != Keeping::Nothing ? 0 : memory_->used())};
+        is_waiting_ = false;
+        unstored_since_ = commit_ + 1;
+        unstored_bytes_ = 0;
+        waiting_claim_.set(0);
     }
-    unsorted_.clear();
-    return sorted_;
-}
-
-StoreWrites EntryCache::commit(bool keeps) {
-    dirty();
-    unsorted_.shrink_to_fit();
-    // If they are held, they keep the memory of the other entries too.
-    StoreWrites writes{.entries = std::exchange(sorted_, {}),
-                       .memory = memory_,
-                       .bytes = std::max(dirty_bytes(), keeps ? 0 : memory_->used())};
+    dirty_ = {};
     added_bytes_ = rewritten_bytes_ = 0;
-    if (!keeps || commit_ == last_commit || !is_worth_keeping()) {
+    ++commit_;
+    if (!stays) {
         forget();
-    } else {
-        ++commit_;
     }
     return writes;
+}
+
+bool EntryCache::goes_on_waiting() {
+    if (dirty_bytes() < fewest_waiting_bytes) {
+        return false;
+    }
+    if (!std::exchange(is_waiting_, true)) {
+        waiting_ = std::exchange(dirty_, {});
+    }
+    // For the one write to RocksDB that they will be.
+    waiting_claim_.set(unstored_bytes_);
+    return !waiting_claim_.is_too_large();
 }
 
 bool EntryCache::fits_budget() {
@@ -136,7 +147,7 @@ bool EntryCache::is_worth_keeping() {
 void EntryCache::forget() {
     memory_ = std::make_shared<EntryMemory>();
     index_ = {};
-    commit_ = 1;
+    commit_ = unstored_since_ = 1;
     entries_before_round_ = reads_of_old_ = 0;
     free_bytes_ += std::exchange(charged_, 0);
 }

@@ -5,16 +5,16 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <vector>
 
+#include "core/memory_budget.h"
+#include "state/entry_list.h"
 #include "state/key_index.h"
-#include "state/store_writes.h"
 
 namespace weir {
 
-/// The single keys that one store has written or read, absent ones included. The dirty ones wait
-/// for a commit, and are sorted only when a scan or that commit asks. The others stay while they
-/// are read again, and are forgotten all at once.
+/// The single keys that one store has written or read, absent ones included. The dirty ones stay
+/// until a commit gives them up. The others stay while they are read again, and are forgotten all
+/// at once.
 ///
 /// All stores draw on one budget for those, and each may hold as much as is still free. So no store
 /// takes a lock, busy stores settle at equal shares, and some room is always left for a new one.
@@ -35,16 +35,24 @@ public:
     /// The keys below are no longer dirty, and must not be asked for again.
     void expire_below(BytesView bound);
 
-    bool is_dirty() const { return !unsorted_.empty() || !sorted_.empty(); }
+    bool is_dirty() const { return !dirty_.empty(); }
     /// As `CachedStore` has them.
     size_t dirty_bytes() const { return added_bytes_ + rewritten_bytes_; }
     size_t rewritten_bytes() const { return rewritten_bytes_; }
-    /// Valid until the next write.
-    const SortedEntries& dirty();
+    EntryList& dirty() { return dirty_; }
+    /// It has kept committed entries back.
+    bool is_waiting() const { return is_waiting_; }
+    /// Those and the dirty ones. Valid until the next write.
+    const SortedEntries& unstored() { return (is_waiting_ ? waiting_ : dirty_).sorted(); }
 
-    /// Gives up the dirty entries. With `keeps` they may stay cached, and the next write then
-    /// changes them in the result too.
-    StoreWrites commit(bool keeps);
+    /// What a commit may do with its entries. Each allows the ones before it.
+    enum class Keeping : uint8_t {
+        Nothing,
+        Cached,   ///< the next write then changes them in the result too
+        Waiting,  ///< many are kept back, so that each key of several commits is given up once
+    };
+    /// Gives up the unstored entries, or nothing if they wait.
+    std::optional<StoreWrites> commit(Keeping keeping);
 
 private:
     struct KeyOf {
@@ -54,6 +62,7 @@ private:
     CacheEntry* make_entry(BytesView key);
     void set(CacheEntry& entry, std::optional<BytesView> value);
     size_t bytes() const { return memory_->used() + index_.bytes(); }
+    bool goes_on_waiting();
     bool fits_budget();
     bool is_worth_keeping();
     void forget();
@@ -61,14 +70,18 @@ private:
     std::shared_ptr<EntryMemory> memory_ = std::make_shared<EntryMemory>();
     KeyIndex<CacheEntry, KeyOf> index_;
 
-    /// Each dirty entry is in one of the two.
-    SortedEntries sorted_;
-    std::vector<const CacheEntry*> unsorted_;
-    /// The length of what all keys in `unsorted_` start with.
-    size_t common_bytes_ = 0;
+    EntryList dirty_;
     size_t added_bytes_ = 0;
     size_t rewritten_bytes_ = 0;
     uint32_t commit_ = 1;
+
+    bool is_waiting_ = false;
+    /// The unstored entries, while it waits.
+    EntryList waiting_;
+    /// The first commit that it has not given up.
+    uint32_t unstored_since_ = 1;
+    size_t unstored_bytes_ = 0;
+    MemoryClaim waiting_claim_{MemoryUse::Dirty};
 
     std::atomic<int64_t>& free_bytes_;
     int64_t charged_ = 0;

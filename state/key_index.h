@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <utility>
@@ -42,18 +43,25 @@ public:
         for (const HashedKey& key : keys) {
             __builtin_prefetch(&slots_[place_of(key.hash)]);
         }
-        for (const HashedKey& key : keys) {
-            size_t place = place_of(key.hash);
-            while (slots_[place].item != nullptr && slots_[place].hash != key.hash) {
-                place = place_of(place + 1);
+        constexpr size_t batch = 64;
+        while (!keys.empty()) {
+            std::array<const char*, batch> items;
+            size_t found = 0;
+            for (const HashedKey& key : keys.first(std::min(keys.size(), batch))) {
+                size_t place = place_of(key.hash);
+                while (slots_[place].item != nullptr && slots_[place].hash != key.hash) {
+                    place = place_of(place + 1);
+                }
+                items[found] = reinterpret_cast<const char*>(slots_[place].item);
+                found += slots_[place].item != nullptr ? 1 : 0;
             }
-            if (const auto* item = reinterpret_cast<const char*>(slots_[place].item)) {
-                __builtin_prefetch(item);
-                __builtin_prefetch(item + 63);
+            keys = keys.subspan(std::min(keys.size(), batch));
+            // Reads, since the processor drops a prefetch when many are under way.
+            for (const char* item : std::span(items).first(found)) {
+                asm volatile("" : : "r"(*item));
+                __builtin_prefetch(item + 55);
             }
         }
-        // Else g++ takes this for a function with no effect, and drops its calls.
-        asm volatile("");
     }
 
     /// It keeps as many slots as these items needed, so that a small one is quick to clear.

@@ -252,7 +252,7 @@ public:
         size_t bytes = 0;
         for (const StoreCommit& commit : stores) {
             committed.push_back(&dynamic_cast<WriteBackStore&>(*commit.store));
-            bytes += committed.back()->commit(commit.stamp);
+            bytes += committed.back()->commit(commit.stamp, commit.may_wait);
         }
         write_due(committed, bytes);
     }

@@ -34,12 +34,16 @@ public:
 
     /// What the last commit kept beside the data. Empty for a new store.
     virtual BytesView stamp() const = 0;
+    /// Whether snapshots lack a commit that was allowed to wait. It stays so until a further one.
+    virtual bool is_ahead_of_snapshots() const = 0;
 };
 
 struct StoreCommit {
     CachedStore* store = nullptr;
     /// Says how far the data is up to date. Opaque here.
     Bytes stamp;
+    /// A large commit to keys that keep coming back may stay in memory, and merge with the next.
+    bool may_wait = false;
 };
 
 /// A read that was to keep to memory needs the disk.
@@ -80,7 +84,7 @@ public:
     virtual std::unique_ptr<BulkLoad> load(const std::string& name) = 0;
 
     /// Writes the stores' uncommitted writes, expiries and stamps in one atomic batch. Those with a
-    /// lifetime may follow with a later commit, or when their store is closed.
+    /// lifetime, or that may wait, can follow with a later commit, or when their store is closed.
     virtual void commit(std::span<const StoreCommit> stores) = 0;
 
     virtual std::unique_ptr<StateSnapshot> snapshot() = 0;

@@ -6,14 +6,6 @@
 #include <absl/container/inlined_vector.h>
 
 namespace weir {
-namespace {
-
-/// Each is one more search for a read.
-constexpr size_t most_held = 16;
-constexpr size_t fewest_held_bytes = 32 * kilobyte;
-constexpr int commits_between_tries = 128;
-
-}  // namespace
 
 WriteBackStore::WriteBackStore(rocksdb::DB& database, const RocksFolder& folder,
                                std::atomic<int64_t>& free_cache_bytes, std::string name,
@@ -55,7 +47,7 @@ std::optional<BytesView> WriteBackStore::get(BytesView key) {
     if (filter_ && !filter_->may_hold(sought)) {
         return std::nullopt;
     }
-    for (const StoreWrites& writes : held_) {
+    for (const StoreWrites& writes : held_.all()) {
         if (const auto found = writes.entries.find(key); found != writes.entries.end()) {
             return (*found)->value.get();
         }
@@ -118,15 +110,15 @@ void WriteBackStore::merge(BytesView from, BytesView to, Cursor& committed,
     const auto is_within = [&](const Layer& layer) {
         return layer.at != layer.end && (to.empty() || EntryLess()(*layer.at, to));
     };
-    // The uncommitted writes come first. The held ones have no key in common.
-    absl::InlinedVector<Layer, most_held + 1> layers;
+    // The cache's writes come first. The held ones have no key in common.
+    absl::InlinedVector<Layer, HeldCommits::most + 1> layers;
     const auto add = [&](const SortedEntries& entries) {
         if (const Layer layer{entries.lower_bound(from), entries.end()}; is_within(layer)) {
             layers.push_back(layer);
         }
     };
-    add(cache_.dirty());
-    std::ranges::for_each(held_, add, &StoreWrites::entries);
+    add(cache_.unstored());
+    std::ranges::for_each(held_.all(), add, &StoreWrites::entries);
     std::optional<BytesView> last;
     while (!layers.empty()) {
         auto* const layer = std::ranges::min_element(layers, EntryLess(),
@@ -163,99 +155,80 @@ void WriteBackStore::expire_below(BytesView bound) {
 
 void WriteBackStore::visit_dirty(
     const std::function<void(BytesView key, std::optional<BytesView> value)>& visit) {
-    visit_entries(cache_.dirty(), std::cref(visit));
+    cache_.dirty().visit_in_order(std::cref(visit));
 }
 
-size_t WriteBackStore::commit(const Bytes& stamp) {
+size_t WriteBackStore::commit(const Bytes& stamp, bool may_wait) {
+    using enum EntryCache::Keeping;
     cursor_.reset();
+    if (cache_.is_waiting()) {
+        // It does not hold for the earlier commits.
+        lifetime_.reset();
+    }
+    const EntryCache::Keeping most = may_wait && held_.all().empty() ? Waiting : Cached;
     // What may be held must not change.
-    StoreWrites& writes = held_.emplace_back(cache_.commit(has_been_read_ && !lifetime_));
-    writes.lifetime = std::exchange(lifetime_, std::nullopt);
-    writes.expired_below = expired_below_;
-    writes.stamp = stamp;
-    now_ = writes.lifetime ? writes.lifetime->now : now_;
-    commits_to_pass_ = std::max(commits_to_pass_ - 1, 0);
-    if (!writes.lifetime || writes.bytes < fewest_held_bytes || commits_to_pass_ > 0) {
-        return release_all();
+    std::optional<StoreWrites> writes =
+        cache_.commit(has_been_read_ && !lifetime_ ? most : Nothing);
+    if (!writes) {
+        waiting_ = {.expired_below = expired_below_, .stamp = stamp};
+        return 0;
     }
-    due_ = std::ranges::find_if_not(held_, [&](const auto& each) { return is_useless(each); }) -
-           held_.begin();
-    held_in_vain_ = due_ == 0 ? held_in_vain_ : 0;
-    size_t bytes = 0;
-    for (const StoreWrites& each : std::span(held_).subspan(due_)) {
-        bytes += each.bytes;
-    }
-    held_claim_.set(bytes);
-    for (; held_.size() - due_ > most_held || held_claim_.is_too_large(); ++held_in_vain_) {
-        bytes -= held_[due_++].bytes;
-        held_claim_.set(bytes);
-    }
-    if (held_in_vain_ > most_held) {
-        held_in_vain_ = 0;
-        commits_to_pass_ = commits_between_tries;
-        return release_all();
-    }
-    return due_bytes();
+    writes->lifetime = std::exchange(lifetime_, std::nullopt);
+    writes->expired_below = expired_below_;
+    writes->stamp = stamp;
+    return held_.add(std::move(*writes));
 }
 
 size_t WriteBackStore::release_all() {
-    due_ = held_.size();
-    held_claim_.set(0);
-    return due_bytes();
-}
-
-bool WriteBackStore::is_useless(const StoreWrites& writes) const {
-    return writes.lifetime && writes.lifetime->until < now_;
-}
-
-size_t WriteBackStore::due_bytes() const {
-    size_t bytes = 0;
-    for (const StoreWrites& writes : std::span(held_).first(due_)) {
-        bytes += is_useless(writes) ? 0 : writes.bytes;
+    // Uncommitted writes change the waiting entries in place, which leaves those to the changelog.
+    if (cache_.is_waiting() && dirty_bytes() == 0 && expired_below_ == waiting_.expired_below) {
+        commit(waiting_.stamp, false);
     }
-    return bytes;
+    return held_.release_all();
 }
 
 std::optional<StoreRecord> WriteBackStore::prepare_write(rocksdb::WriteBatch& batch) {
-    if (due_ == 0) {
+    const std::span due = held_.due();
+    if (due.empty()) {
         return std::nullopt;
     }
-    const StoreWrites& latest = held_[due_ - 1];
-    const Bytes& bound = latest.expired_below;
+    const Bytes& bound = due.back().expired_below;
     if (bound != committed_.expired_below &&
         (!tail_.covers(committed_.expired_below) ||
          tail_.seek(committed_.expired_below, bound).valid())) {
         // It starts at the bare prefix for the sake of the insert hints: see StoreOfKey.
         check_rocks(batch.DeleteRange(committed_.prefix, prefixed(bound)), folder_, "write");
     }
-    for (const StoreWrites& writes : std::span(held_).first(due_)) {
-        if (is_useless(writes)) {
+    for (const StoreWrites& writes : due) {
+        if (held_.is_useless(writes)) {
             continue;
         }
         visit_entries(writes.entries, [&](BytesView key, std::optional<BytesView> value) {
-            if (value && key >= bound) {
+            if (value && !BytesLess()(key, bound)) {
                 check_rocks(batch.Put(prefixed(key), *value), folder_, "write");
-            } else if (!value && (due_ > 1 || !tail_.covers(key) || tail_.find(key))) {
+            } else if (!value && (due.size() > 1 || !tail_.covers(key) || tail_.find(key))) {
                 check_rocks(batch.Delete(prefixed(key)), folder_, "write");
             }
         });
     }
-    return StoreRecord{.prefix = committed_.prefix, .expired_below = bound, .stamp = latest.stamp};
+    return StoreRecord{
+        .prefix = committed_.prefix, .expired_below = bound, .stamp = due.back().stamp};
 }
 
 void WriteBackStore::finish_write() {
-    if (due_ == 0) {
+    const std::span due = held_.due();
+    if (due.empty()) {
         return;
     }
-    committed_.expired_below = held_[due_ - 1].expired_below;
-    committed_.stamp = held_[due_ - 1].stamp;
-    for (const StoreWrites& writes : std::span(held_).first(due_)) {
-        if (!writes.entries.empty() && !is_useless(writes) &&
+    committed_.expired_below = due.back().expired_below;
+    committed_.stamp = due.back().stamp;
+    for (const StoreWrites& writes : due) {
+        if (!writes.entries.empty() && !held_.is_useless(writes) &&
             tail_.covers((*writes.entries.rbegin())->key())) {
             commit_to_tail(writes);
         }
     }
-    held_.erase(held_.begin(), held_.begin() + static_cast<ptrdiff_t>(std::exchange(due_, 0)));
+    held_.drop_due();
 }
 
 void WriteBackStore::commit_to_tail(const StoreWrites& writes) {
@@ -292,10 +265,10 @@ void WriteBackStore::start_filter() {
     for (const auto& [key, value] : tail_.entries()) {
         filter.add(hashed(key));
     }
-    for (const StoreWrites& writes : held_) {
-        for (const CacheEntry* entry : writes.entries) {
-            filter.add(hashed(entry->key()));
-        }
+    for (const StoreWrites& writes : held_.all()) {
+        visit_entries(writes.entries, [&](BytesView key, std::optional<BytesView> /*value*/) {
+            filter.add(hashed(key));
+        });
     }
 }
 

@@ -3,10 +3,9 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <vector>
 
-#include "core/memory_budget.h"
 #include "state/entry_cache.h"
+#include "state/held_commits.h"
 #include "state/key_filter.h"
 #include "state/rocks_reading.h"
 #include "state/state_database.h"
@@ -23,8 +22,8 @@ struct StoreRecord {
     Bytes stamp;
 };
 
-/// A store's uncommitted writes, over its committed keys in RocksDB. The last few commits that have
-/// a lifetime are held between the two. The changelog has those, should the server crash.
+/// A store's uncommitted writes, over its committed keys in RocksDB. Its last few commits may wait
+/// in the cache, or be held for their lifetime. The changelog has those, should the server crash.
 class WriteBackStore final : public CachedStore {
 public:
     WriteBackStore(rocksdb::DB& database, const RocksFolder& folder,
@@ -46,11 +45,12 @@ public:
         const std::function<void(BytesView key, std::optional<BytesView> value)>& visit) override;
     BytesView expired_below() const override { return expired_below_; }
     BytesView stamp() const override { return committed_.stamp; }
+    bool is_ahead_of_snapshots() const override { return cache_.is_waiting(); }
 
     const std::string& name() const { return name_; }
     /// Takes the uncommitted writes as committed. Returns about how many bytes are due to RocksDB.
-    size_t commit(const Bytes& stamp);
-    /// Makes all that is committed due, and returns as `commit` does.
+    size_t commit(const Bytes& stamp, bool may_wait);
+    /// Makes all due that it can, before it is closed. Returns as `commit` does.
     size_t release_all();
     /// Adds what is due to `batch`, and returns the record that goes with it. None if nothing is.
     std::optional<StoreRecord> prepare_write(rocksdb::WriteBatch& batch);
@@ -60,8 +60,6 @@ public:
 private:
     void write(BytesView key, std::optional<BytesView> value);
     void load_tail();
-    bool is_useless(const StoreWrites& writes) const;
-    size_t due_bytes() const;
     void commit_to_tail(const StoreWrites& writes);
     void start_filter();
     BytesView prefixed(BytesView key);
@@ -79,16 +77,9 @@ private:
     EntryCache cache_;
     /// Of the uncommitted writes.
     std::optional<Lifetime> lifetime_;
-    /// Oldest first. The first `due_` of them go into the next write.
-    std::vector<StoreWrites> held_;
-    size_t due_ = 0;
-    MemoryClaim held_claim_{MemoryUse::Dirty};
-    /// The `now` of the last lifetime that was committed.
-    int64_t now_ = INT64_MIN;
-    /// The commits in a row that were still of use when they had to be written.
-    size_t held_in_vain_ = 0;
-    /// After many of those, as many go straight to RocksDB.
-    int commits_to_pass_ = 0;
+    /// As of the last commit, if that waits in the cache.
+    StoreRecord waiting_;
+    HeldCommits held_;
     StoreTail tail_;
     /// Made when the tail no longer holds all keys, if single keys have been read by then.
     std::optional<KeyFilter> filter_;

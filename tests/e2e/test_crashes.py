@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 from collections import Counter, defaultdict
+from contextlib import suppress
 
 import pytest
 
@@ -157,3 +158,31 @@ def test_at_least_once_loses_nothing_in_a_crash(new_weir):
     assert large == {order["id"] for order in orders if order["amount"] > 25}
     counts = dict(weir.rows("SELECT shop, n FROM counts;"))
     assert all(counts[shop] >= n for shop, n in Counter(o["shop"] for o in orders).items())
+
+
+@pytest.mark.parametrize("ending", ["none", "after-state-write"])
+def test_a_large_table_is_whole_once_it_has_caught_up(new_weir, ending):
+    """Its commits wait in memory meanwhile, to be written together."""
+    keys, rounds = 3000, 20
+    weir = new_weir({"ksql.streams.commit.interval.ms": 1, "cache.max.bytes.buffering": 0})
+    weir.start()
+    weir.execute(f"""CREATE STREAM visits (page STRING KEY, n INT)
+        WITH (KAFKA_TOPIC='{weir.topic("visits")}', VALUE_FORMAT='JSON', PARTITIONS=1);
+        CREATE TABLE pages AS SELECT page, SUM(n) AS n FROM visits GROUP BY page;
+        PAUSE ALL;""")
+    for _ in range(rounds):
+        weir.produce(weir.topic("visits"), [record(f"{k:040}", {"n": k}, 1) for k in range(keys)])
+    if ending != "none":
+        weir.stop()
+        weir.environment = {"WEIR_CRASH_AT": f"{ending}:4"}
+        weir.start()
+        with suppress(OSError, http.client.HTTPException):
+            weir.execute("RESUME ALL;")
+        assert weir.wait() == -signal.SIGKILL
+        weir.environment = {}
+        weir.start()
+    weir.execute("RESUME ALL;")
+    weir.sync()
+    assert dict(weir.rows("SELECT page, n FROM pages;")) == {
+        f"{k:040}": k * rounds for k in range(keys)
+    }

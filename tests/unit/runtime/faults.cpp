@@ -205,6 +205,7 @@ public:
     size_t rewritten_bytes() const override { return inner_->rewritten_bytes(); }
     BytesView expired_below() const override { return inner_->expired_below(); }
     BytesView stamp() const override { return inner_->stamp(); }
+    bool is_ahead_of_snapshots() const override { return inner_->is_ahead_of_snapshots(); }
 
 private:
     std::unique_ptr<CachedStore> inner_;

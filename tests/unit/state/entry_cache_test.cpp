@@ -11,6 +11,8 @@
 namespace weir {
 namespace {
 
+using enum EntryCache::Keeping;
+
 class Cache : public testing::Test {
 protected:
     static constexpr int64_t budget = 64 * megabyte;
@@ -44,10 +46,10 @@ TEST_F(Cache, GivesItsDirtyKeysInOrderWhateverTheyHaveInCommon) {
                 written.insert(key);
                 cache.write(hashed(key), "");
                 if (i % between_scans == 0) {
-                    ASSERT_EQ(cache.dirty().size(), written.size());
+                    ASSERT_EQ(cache.unstored().size(), written.size());
                 }
             }
-            const StoreWrites writes = cache.commit(true);
+            const StoreWrites writes = cache.commit(Cached).value_or(StoreWrites());
             EXPECT_TRUE(std::ranges::equal(writes.entries, written, {}, &CacheEntry::key))
                 << common << ' ' << between_scans;
         }
@@ -60,7 +62,7 @@ TEST_F(Cache, KeepsKeysThatComeBack) {
         for (int i = 0; i < 5000; ++i) {
             update(random() % keys);
         }
-        cache.commit(true);
+        cache.commit(Cached);
     }
     uint64_t cached = 0;
     for (uint64_t key = 0; key < keys; ++key) {
@@ -74,7 +76,7 @@ TEST_F(Cache, StaysSmallWithPassingKeys) {
         update(key);
         update(key / 100 * 100);
         if (key % 1000 == 0) {
-            cache.commit(true);
+            cache.commit(Cached);
             ASSERT_LT(budget - free_bytes, 3 * megabyte) << key;
         }
     }
@@ -89,7 +91,7 @@ TEST_F(Cache, KeepsToItsBudgetAndLosesNoWrite) {
     cache.remember(hashed("from disk"), "1");
     EXPECT_EQ(cache.read(hashed("from disk")), nullptr);
     EXPECT_EQ(free_bytes, little);
-    const StoreWrites writes = cache.commit(true);
+    const StoreWrites writes = cache.commit(Cached).value_or(StoreWrites());
     EXPECT_EQ(free_bytes, little);
     EXPECT_EQ(cache.read(hashed("7")), nullptr);
     ASSERT_EQ(writes.entries.size(), 1000U);
@@ -99,13 +101,13 @@ TEST_F(Cache, KeepsToItsBudgetAndLosesNoWrite) {
 TEST_F(Cache, CountsAllThatACommitCopiesOrHolds) {
     const Bytes large(100 * kilobyte, 'x');
     cache.write(hashed("large"), large);
-    cache.commit(true);
+    cache.commit(Cached);
     cache.write(hashed("large"), std::nullopt);
     cache.write(hashed("large"), large);
     EXPECT_GE(cache.dirty_bytes(), large.size());
-    cache.commit(true);
+    cache.commit(Cached);
     cache.write(hashed("small"), "");
-    EXPECT_GE(cache.commit(false).bytes, large.size());
+    EXPECT_GE(cache.commit(Nothing).value_or(StoreWrites()).bytes, large.size());
 }
 
 TEST(KeysOfBytes, AreEqualOnlyIfEachByteIs) {

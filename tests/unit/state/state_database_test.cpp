@@ -62,11 +62,11 @@ protected:
 
     void reopen() {
         database.reset();
-        database = open_state_database(path, {.memory_bytes = 1 << 20});
+        database = open_state_database(path, {.memory_bytes = memory_bytes});
     }
 
-    void commit(CachedStore& store, const Bytes& stamp = "") const {
-        const StoreCommit one{.store = &store, .stamp = stamp};
+    void commit(CachedStore& store, const Bytes& stamp = "", bool may_wait = false) const {
+        const StoreCommit one{.store = &store, .stamp = stamp, .may_wait = may_wait};
         database->commit({&one, 1});
     }
 
@@ -96,6 +96,7 @@ protected:
 
     std::string folder;
     std::string path;
+    size_t memory_bytes = megabyte;
     std::unique_ptr<StateDatabase> database;
 };
 
@@ -205,6 +206,46 @@ TEST_F(State, WritesWithALifetimeAreReadUntilItEndsAndSurviveAClose) {
         EXPECT_EQ(store->get("uncommitted"), std::nullopt);
         EXPECT_EQ(store->get(key(3, 1)).has_value(), life == 30);
     }
+}
+
+TEST_F(State, CommitsThatWaitAreWrittenTogetherOrLeftToTheChangelog) {
+    memory_bytes = 64 * megabyte;
+    reopen();
+    auto store = database->open_store("totals");
+    const auto update = [&](char letter, bool may_wait) {
+        for (const char* key : {"apples", "pears"}) {
+            store->get(key);
+            store->put(key, Bytes(40'000, letter));
+        }
+        commit(*store, Bytes(1, letter), may_wait);
+    };
+    const auto readable = [&] {
+        return database->snapshot()->get("totals", "pears").value_or("-").front();
+    };
+    update('a', false);
+    update('b', true);
+    update('c', true);
+    EXPECT_TRUE(store->is_ahead_of_snapshots());
+    EXPECT_EQ(readable(), 'a');
+    commit(*store, "c", true);
+    EXPECT_FALSE(store->is_ahead_of_snapshots());
+    EXPECT_EQ(readable(), 'c');
+
+    update('d', true);
+    store.reset();
+    store = database->open_store("totals");
+    EXPECT_EQ(readable(), 'd');
+    EXPECT_EQ(store->stamp(), "d");
+
+    // The write is no longer dirty, but it has taken the place of what was committed.
+    update('e', true);
+    store->put("apples", "uncommitted");
+    store->expire_below("b");
+    store.reset();
+    store = database->open_store("totals");
+    EXPECT_EQ(store->get("apples"), Bytes(40'000, 'd'));
+    EXPECT_EQ(readable(), 'd');
+    EXPECT_EQ(store->stamp(), "d");
 }
 
 TEST_F(State, ASnapshotDoesNotMove) {
@@ -429,21 +470,30 @@ protected:
         decltype(model.dirty) dirty;
         store.visit_dirty([&](BytesView key, auto value) { dirty.emplace(key, value); });
         ASSERT_EQ(dirty, model.dirty);
-        commit(store);
+        const bool may_wait = below(8) != 0;
+        commit(store, "", may_wait);
         model.dirty.clear();
         committed = model;
+        ASSERT_TRUE(may_wait || !store.is_ahead_of_snapshots());
+        readable = store.is_ahead_of_snapshots() ? readable : committed;
+        waits += store.is_ahead_of_snapshots() ? 1 : 0;
 
         std::vector<std::pair<Bytes, Bytes>> seen;
         database->snapshot()->scan("model", "", "", collect(seen, SIZE_MAX));
-        ASSERT_EQ(seen, range_of(model.entries, "", "", SIZE_MAX));
+        ASSERT_EQ(seen, range_of(readable.entries, "", "", SIZE_MAX));
     }
 
     std::mt19937 random{GetParam()};
     Model model;
     Model committed;
+    Model readable;
+    int waits = 0;
 };
 
 TEST_P(StateProperty, BehavesAsAMap) {
+    // Commits wait only in a cache that has room.
+    memory_bytes = GetParam() % 2 == 0 ? 64 * megabyte : megabyte;
+    reopen();
     auto store = database->open_store("model");
     for (size_t step = 0; step < 8000 && !HasFatalFailure(); ++step) {
         const Bytes key = key_near(step);
@@ -464,12 +514,14 @@ TEST_P(StateProperty, BehavesAsAMap) {
         } else if (choice < 998) {
             check_commit(*store);
         } else {
+            model = committed = readable =
+                store->dirty_bytes() == 0 && model.bound == committed.bound ? committed : readable;
             store.reset();
             reopen();
             store = database->open_store("model");
-            model = committed;
         }
     }
+    EXPECT_TRUE(waits > 20 || memory_bytes == megabyte) << waits;
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, StateProperty, testing::Values(1, 2, 3, 4));
