@@ -10,7 +10,9 @@ namespace {
 /// when it is first touched, and goes back, and downstream, when the cache is drained.
 ///
 /// The cache has two halves. When the young one is full, the old one is drained and they change
-/// places, so that a group always stays a while for the rows that follow it.
+/// places, so that a group always stays a while for the rows that follow it. While hardly any
+/// row finds its group there, it is drained after each few, which the processor's cache still
+/// holds.
 class CachedAggregate final : public Aggregation {
 public:
     CachedAggregate(const plan::Step& step, TaskContext& task, Operator& next,
@@ -23,6 +25,24 @@ public:
           row_count_(std::get<plan::Aggregate>(step.action).row_count) {}
 
     void push(Changes changes, Arena& arena) override {
+        // More would lose their prefetched pages before their turn.
+        constexpr size_t batch = 256;
+        while (!changes.empty()) {
+            const Changes some = changes.first(std::min(changes.size(), batch));
+            changes = changes.subspan(some.size());
+            push_some(some, arena);
+        }
+        make_room();
+    }
+
+    void flush(Arena& arena) override {
+        keys_.shrink();
+        changes_to_pass_ = task_.is_caught_up() ? 0 : changes_to_pass_;
+        Aggregation::flush(arena);
+    }
+
+private:
+    void push_some(Changes changes, Arena& arena) {
         const bool is_windowed = layout_.is_windowed();
         int64_t lookups = 0;
         int64_t misses = 0;
@@ -75,19 +95,34 @@ public:
         task_.counters().cache_hits += lookups - misses;
         task_.counters().cache_misses += misses;
         emit(arena);
-        const size_t half = options_.cache_bytes / 2;
-        if (young_->exceeds(half) || old_->exceeds(2 * half)) {
-            drain(*old_);
-            std::swap(young_, old_);
+        if (changes_to_pass_ > 0) {
+            changes_to_pass_ -= std::ssize(changes);
+            drain(*young_, false);
+        } else {
+            round_.changes += std::ssize(changes);
+            round_.misses += misses;
         }
     }
 
-    void flush(Arena& arena) override {
-        keys_.shrink();
-        Aggregation::flush(arena);
+    void make_room() {
+        const size_t half = options_.cache_bytes / 2;
+        if (!young_->exceeds(half) && !old_->exceeds(2 * half)) {
+            return;
+        }
+        // A window that is held back is cheapest if it closes in the cache, hit or not.
+        const Round round = std::exchange(round_, {});
+        const bool is_in_vain =
+            !holds_back() && !old_->groups().empty() && 8 * round.misses > 7 * round.changes;
+        drain(*old_);
+        std::swap(young_, old_);
+        if (is_in_vain) {
+            constexpr int64_t rounds_between_tries = 64;
+            changes_to_pass_ = rounds_between_tries * round.changes;
+            drain(*old_);
+            young_->shrink();
+        }
     }
 
-private:
     std::unique_ptr<GroupTable> make_table() {
         return std::make_unique<GroupTable>(layout_.accumulators());
     }
@@ -185,14 +220,15 @@ private:
         drain(*young_);
         old_->shrink();
         young_->shrink();
+        round_ = {};
     }
 
-    void drain(GroupTable& half) {
+    void drain(GroupTable& half, bool is_cold = true) {
         constexpr size_t batch = 256;
         for (std::span rest = half.groups(); !rest.empty();) {
             const std::span groups = rest.first(std::min(rest.size(), batch));
             rest = rest.subspan(groups.size());
-            if (!layout_.is_windowed()) {
+            if (is_cold && !layout_.is_windowed()) {
                 const std::span keys(draining_.make_array<HashedKey>(groups.size()), groups.size());
                 std::ranges::transform(groups, keys.begin(), hashed, &Group::key);
                 store_.prefetch(keys);
@@ -215,6 +251,13 @@ private:
     std::optional<size_t> row_count_;
     /// In the last batch.
     bool mostly_misses_ = false;
+    /// Since the halves last changed places.
+    struct Round {
+        int64_t changes = 0;
+        int64_t misses = 0;
+    };
+    Round round_;
+    int64_t changes_to_pass_ = 0;
     Arena draining_;
 };
 
