@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include <absl/container/inlined_vector.h>
+
 namespace weir {
 namespace {
 
@@ -117,36 +119,59 @@ bool InputMerge::pump(Arena& arena, const Turn& turn) {
 }
 
 bool InputMerge::pump_in_order(Arena& arena, const Turn& turn) {
-    size_t pushed = 0;
-    for (bool moved = false;; moved = true) {
+    constexpr size_t most_gathered = 256;
+    // Lanes take turns row by row, so the changes for one operator are gathered first.
+    Operator* entry = nullptr;
+    const auto push_gathered = [&] {
+        if (!gathered_.empty()) {
+            entry->push(gathered_, arena);
+            arena.reset();
+            gathered_.clear();
+        }
+    };
+    gathered_.clear();
+    // Taking from one source changes no other's rank.
+    absl::InlinedVector<Rank, 16> ranks(sources_.size());
+    for (size_t i = 0; i < sources_.size(); ++i) {
+        ranks[i] = next_rank(sources_[i], i);
+    }
+    size_t taken = 0;
+    for (bool goes_on = true; goes_on;) {
         Rank first = last_rank;
         Rank second = last_rank;
-        for (size_t i = 0; i < sources_.size(); ++i) {
-            const Rank rank = next_rank(sources_[i], i);
+        for (const Rank& rank : ranks) {
             second = std::min(second, std::max(first, rank));
             first = std::min(first, rank);
         }
         const size_t index = std::get<2>(first);
         is_waiting_ = first == last_rank || sources_[index].input->is_drained();
         if (is_waiting_ || sources_[index].input->ready().empty()) {
-            return moved;
+            break;
+        }
+        Source& source = sources_[index];
+        if (!gathered_.empty() && (source.entry != entry || gathered_.size() >= most_gathered)) {
+            push_gathered();
+            if (!turn.takes_input()) {
+                break;
+            }
         }
         had_rows_ = true;
-        const Source& source = sources_[index];
+        entry = source.entry;
         Changes ready = source.input->ready();
-        ready = ready.first(std::min(ready.size(), most_pushed_));
+        ready = ready.first(std::min(ready.size(), most_pushed_ - taken));
         const auto end = std::ranges::find_if(ready, [&](const Change& change) {
             return !source.goes_first &&
                    Rank{merge_time_of(change, source), std::get<1>(first), index} > second;
         });
-        const bool empties = end == ready.end();
-        source.entry->push(source.input->take(end - ready.begin()), arena);
-        arena.reset();
-        pushed += static_cast<size_t>(end - ready.begin());
-        if (empties || pushed >= most_pushed_ || !turn.takes_input()) {
-            return true;
-        }
+        const auto count = static_cast<size_t>(end - ready.begin());
+        const Changes changes = source.input->take(count);
+        gathered_.insert(gathered_.end(), changes.begin(), changes.end());
+        taken += count;
+        goes_on = count < ready.size();
+        ranks[index] = next_rank(source, index);
     }
+    push_gathered();
+    return taken != 0;
 }
 
 bool InputMerge::has_news() {
@@ -155,6 +180,7 @@ bool InputMerge::has_news() {
 }
 
 void InputMerge::release() {
+    gathered_.shrink_to_fit();
     for (const Source& source : sources_) {
         source.input->release();
     }

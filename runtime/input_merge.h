@@ -71,6 +71,7 @@ private:
 
     size_t lanes_;
     std::vector<Source> sources_;
+    std::vector<Change> gathered_;
     /// The source that goes next, where their order does not matter.
     size_t next_ = 0;
     size_t most_pushed_ = SIZE_MAX;
