@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -283,6 +284,8 @@ struct StreamJoin {
     std::optional<int64_t> ttl;
     /// A row's time is when it came, so that `ttl` is the only bound.
     bool is_on_clock = false;
+    /// For the left and the right side: no row comes more than `grace` behind its lane's time.
+    std::array<bool, 2> keeps_to_lanes{};
     /// The end of the input closes every window.
     bool pads_at_end = false;
 };

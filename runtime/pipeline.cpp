@@ -188,7 +188,11 @@ void Pipeline::build_step(const plan::Step& step, Operator& next, bool needs_pre
             [&](const plan::GroupBy&) { below(build_group_by(step, next)); },
             [&](const plan::Aggregate&) { build_aggregate(step, next, needs_previous); },
             [&](const plan::Process&) { build_process(step, next); },
-            [&](const plan::StreamJoin&) { build_join(step, make_stream_join(step, task, next)); },
+            [&](const plan::StreamJoin&) {
+                build_join(step, make_stream_join(step, task, next,
+                                                  {watermark_of(step.inputs.front()),
+                                                   watermark_of(step.inputs.back())}));
+            },
             [&](const plan::LookupJoin&) { build_join(step, make_lookup_join(step, task, next)); },
             [&](const plan::TableJoin&) { build_join(step, make_table_join(step, task, next)); },
             [&](const plan::IndexRows&) { below(own(make_index_rows(step, task, next))); },
@@ -409,6 +413,11 @@ Operator& Pipeline::keep_time(const std::string& name, const plan::Step& input, 
     auto keeper = std::make_unique<TimeKeeper>(name, wiring_.task, *inputs_, next, rules);
     keeper_ = keeper.get();
     return own(std::move(keeper));
+}
+
+const Watermark* Pipeline::watermark_of(const plan::Step& input) const {
+    const auto found = wiring_.watermarks.find(&input);
+    return found != wiring_.watermarks.end() ? found->second : nullptr;
 }
 
 Operator& Pipeline::own(std::unique_ptr<Operator> made) {

@@ -64,6 +64,8 @@ private:
     Operator& keep_time(const std::string& name, const plan::Step& input, Operator& next,
                         plan::GroupBy::Trust trust = plan::GroupBy::Trust::AtOnce,
                         const plan::Window* window = nullptr);
+    /// Null unless the step is a repartition that the task reads.
+    const Watermark* watermark_of(const plan::Step& input) const;
     Operator& own(std::unique_ptr<Operator> made);
 
     const Stage& stage_;

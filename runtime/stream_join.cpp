@@ -54,6 +54,8 @@ struct Buffer {
     std::optional<size_t> time_column;
     /// When it last brought a row, on the clock. Only kept up in a join with time columns.
     int64_t heard_at = no_time;
+    /// If not null, its lanes tell the side's time, though its rows may all go to other tasks.
+    const Watermark* upstream = nullptr;
 };
 
 /// How far a row had come with its matches when the turn ended.
@@ -67,7 +69,7 @@ struct Pause {
 class StreamJoin final : public Join {
 public:
     StreamJoin(const plan::Step& step, const plan::StreamJoin& action, TaskContext& task,
-               Operator& next)
+               Operator& next, std::array<const Watermark*, 2> upstream)
         : shape_(step.shape),
           action_(action),
           retention_(retention_of(action)),
@@ -98,6 +100,8 @@ public:
         if (!action.times.empty()) {
             left_.time_column = action.times.front().index;
             right_.time_column = action.times.back().index - left_.shape.row.size();
+            left_.upstream = action.keeps_to_lanes.front() ? upstream.front() : nullptr;
+            right_.upstream = action.keeps_to_lanes.back() ? upstream.back() : nullptr;
         }
         left_.heard_at = right_.heard_at = active_at_;
         if (ByteReader in(note_); !in.empty()) {
@@ -148,6 +152,8 @@ public:
             expire(right_);
         } else {
             notice_silence();
+            follow_lanes(left_);
+            follow_lanes(right_);
         }
         if (!has_padding_due()) {
             return false;
@@ -189,7 +195,8 @@ private:
             // `kept_from` will never be lower.
             const int64_t time =
                 other.time_column ? std::min(buffer.time, other.time) : buffer.time;
-            buffer.store.set_lifetime({.until = buffer.latest, .now = add_time(time, -retention_)});
+            const int64_t now = std::max(add_time(time, -retention_), reached_from(buffer, other));
+            buffer.store.set_lifetime({.until = buffer.latest, .now = now});
         }
     }
 
@@ -236,7 +243,14 @@ private:
         const Buffer& other = buffer.side == Side::Left ? right_ : left_;
         const bool waits = other.time_column &&
                            now_ < add_time(other.heard_at, idle_timeout_.value_or(millis_per_day));
-        return add_time(waits ? std::min(buffer.time, other.time) : buffer.time, -retention_);
+        const int64_t time = waits ? std::min(buffer.time, other.time) : buffer.time;
+        return std::max(add_time(time, -retention_), reached_from(buffer, other));
+    }
+
+    /// No row of a side that keeps to its lanes can match an earlier one of the buffer.
+    int64_t reached_from(const Buffer& buffer, const Buffer& other) const {
+        const int64_t reach = add_time(buffer.reach, action_.grace.value_or(0));
+        return other.upstream != nullptr ? add_time(other.time, -reach) : no_time;
     }
 
     /// Only for a join with a grace period.
@@ -260,6 +274,14 @@ private:
         const int64_t silence = task_.clock().now() - active_at_;
         if (silence >= *idle_timeout_ && task_.is_caught_up()) {
             time_without_rows_ = std::max(time_without_rows_, add_time(time_of_rows(), silence));
+        }
+    }
+
+    void follow_lanes(Buffer& buffer) const {
+        if (buffer.upstream != nullptr) {
+            const int64_t slowest =
+                std::ranges::min(buffer.upstream->lanes(), {}, &LaneMark::time).time;
+            buffer.time = std::max(buffer.time, add_time(slowest, -action_.grace.value_or(0)));
         }
     }
 
@@ -506,8 +528,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Join> make_stream_join(const plan::Step& step, TaskContext& task, Operator& next) {
-    return std::make_unique<StreamJoin>(step, std::get<plan::StreamJoin>(step.action), task, next);
+std::unique_ptr<Join> make_stream_join(const plan::Step& step, TaskContext& task, Operator& next,
+                                       std::array<const Watermark*, 2> upstream) {
+    return std::make_unique<StreamJoin>(step, std::get<plan::StreamJoin>(step.action), task, next,
+                                        upstream);
 }
 
 }  // namespace weir

@@ -199,6 +199,11 @@ void bound_by_condition(plan::StreamJoin& action, const TimeBound& bound, const 
     action.before = bound.before;
     action.after = bound.after;
     action.times = {join.left.column(bound.left), make_column(bound.right, right.type, right.name)};
+    const auto keeps_to_lanes = [roles = join.roles()](const Relation& side, size_t column) {
+        return roles[column] != TimeRole::EventTime && is_in_order_of_windows(side.step);
+    };
+    action.keeps_to_lanes = {keeps_to_lanes(join.left, bound.left),
+                             keeps_to_lanes(join.right, bound.right)};
 }
 
 plan::StreamJoin stream_join_action(const JoinInputs& join, const ast::Join& written,

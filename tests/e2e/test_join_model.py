@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 import pytest
 
-from harness import Weir
+from harness import Weir, decoded, record
+from test_metrics import scrape
 from test_model import KEYS, SEEDS, Event, feed, latest, of, random_events, start_server
 
 KINDS = ["INNER", "LEFT", "RIGHT", "FULL"]
@@ -210,3 +211,30 @@ def test_streams_bounded_by_a_predicate_match_sqlite(new_weir, seed):
     once = stream_join(chance, "FULL", bounded=False)
     once = once.replace(COLUMNS, "COUNT(*), COUNT(a.k), COUNT(b.k)")
     assert weir.rows(once + ";") == list(load_oracle(events).execute(once))
+
+
+@pytest.mark.parametrize("broker", ["embedded"], indirect=True)
+def test_rows_wait_for_their_windows_result_and_no_longer(new_weir):
+    """The highest price is always the same, so one task of the join gets all the results."""
+    weir = new_weir({"commit.interval.ms": 1, "weir.partition.idle.timeout.ms": 3_600_000})
+    weir.start()
+    weir.execute(f"""CREATE STREAM bids (lot INT, price INT) WITH (
+          KAFKA_TOPIC='{weir.topic("bids")}', VALUE_FORMAT='JSON', PARTITIONS=4,
+          WATERMARK_DELAY='4 SECONDS');
+        CREATE STREAM best AS SELECT lot FROM bids b JOIN
+          (SELECT MAX(price) AS most FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) EMIT FINAL) m
+          ON price = most AND b.ROWTIME BETWEEN m.WINDOWSTART AND m.WINDOWEND - 1;""")
+    chance = random.Random(1)
+    bids = [
+        (lot, 100 if lot % 10 == 0 else chance.randrange(100), 14_000 + lot * 300 - late)
+        for lot in range(6000)
+        for late in [chance.randrange(4000) if lot % 10 else 0]
+    ]
+    for first in range(0, len(bids), 200):
+        batch = [record(None, {"lot": n, "price": p}, at, n % 4) for n, p, at in bids[first:][:200]]
+        weir.produce(weir.topic("bids"), batch)
+        weir.sync()
+    closed = (min(at for _, _, at in bids[-4:]) - 4000) // 10_000 * 10_000
+    found = sorted(lot for _, (lot,) in decoded(weir.read(weir.topic("BEST"))))
+    assert found == [lot for lot, price, at in bids if price == 100 and at < closed]
+    assert scrape(weir, "CSAS_BEST_0")["expired_rows_total"] > 0.8 * len(bids)
