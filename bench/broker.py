@@ -13,6 +13,7 @@ from usage import KEEP_JIT_THREADS
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "build/bench"
+STATE = FOLDER / "kafka"
 PARTITIONS = 4
 
 
@@ -44,6 +45,7 @@ class Broker:
         """The name of a topic of that size, which is filled if it is not there yet."""
         topic = f"{dataset}-{size}-in-{partitions}"
         self._topics.ask("generate", topic, dataset, size, partitions)
+        _read_through(STATE.glob(f"data/{topic}-*/*.log"))
         return topic
 
     def size(self, topic: str) -> int:
@@ -86,16 +88,25 @@ class Broker:
         self._topics.ask("delete", part)
 
 
+def _read_through(files: Iterable[Path]) -> None:
+    """The broker sends its files untouched, so their first reader would pay for paging them in."""
+    buffer = bytearray(1 << 20)
+    for path in files:
+        with path.open("rb", buffering=0) as file:
+            while file.readinto(buffer):
+                pass
+
+
 @contextmanager
 def running_broker(keep: bool) -> Iterator[Broker]:
     """Takes over the broker that an earlier run kept."""
-    script, state = ROOT / "scripts/kafka", FOLDER / "kafka"
+    script = ROOT / "scripts/kafka"
     jvm = f"-Xms1g -Xmx1g {KEEP_JIT_THREADS}"
-    environment = os.environ | {"WEIR_KAFKA_DIR": str(state), "WEIR_KAFKA_JVM": jvm}
+    environment = os.environ | {"WEIR_KAFKA_DIR": str(STATE), "WEIR_KAFKA_JVM": jvm}
     with ExitStack() as stack:
         if not keep:
             stack.callback(subprocess.check_call, [script, "stop"], env=environment)
         address = subprocess.check_output([script, "start"], env=environment, text=True).split()[-1]
         options = ["-Xmx1g", "-XX:+UseSerialGC"]
         topics = stack.enter_context(running_jvm("Topics", options, [address]))
-        yield Broker(address, int((state / "pid").read_text()), topics)
+        yield Broker(address, int((STATE / "pid").read_text()), topics)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import nexmark
 from broker import Sink
@@ -19,7 +20,11 @@ MEASURED_SECONDS = 30
 def latency(bench: Bench) -> Iterator[Result]:
     """Each engine runs once. Its records include those before the measure."""
     query = nexmark.load("nexmark-q0")
-    for name, engine in bench.engines_for(query).items():
+    engines = bench.engines_for(query)
+    # Else the first engine would share its cores with the JIT of the probe and of the broker.
+    for name, engine in islice(engines.items(), 1):
+        _probe(bench, query, name, engine)
+    for name, engine in engines.items():
         yield _probe(bench, query, name, engine)
 
 
