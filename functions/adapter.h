@@ -194,6 +194,9 @@ public:
     void load(void* state, ByteReader& in) override { logic_.load(of(state), in); }
     bool is_removable() const override { return removable; }
     bool is_combinable() const override { return Logic::combinable; }
+    bool is_commutative() const override {
+        return requires { requires Logic::commutative; };
+    }
 
     Value result(const void* state, Arena& arena) override {
         return logic_.result(of(state), arena);

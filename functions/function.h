@@ -71,6 +71,8 @@ public:
     virtual bool is_removable() const = 0;
     /// Whether rows may be combined into partial states before a repartition.
     virtual bool is_combinable() const = 0;
+    /// Whether any order of the same rows gives the same result, but for rounding.
+    virtual bool is_commutative() const { return false; }
 };
 
 /// A SQL lambda, as the function that takes it sees it.

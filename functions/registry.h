@@ -79,12 +79,13 @@ public:
     }
 
     /// The declaration gives every type. AggregateFunction has the contract of each method, and
-    /// they may be static. `remove`, `interleave` and `heap_bytes` may be left out. A struct that
-    /// has no default constructor is made from the `const CallSite&`.
+    /// they may be static. `commutative`, `remove`, `interleave` and `heap_bytes` may be left out.
+    /// A struct that has no default constructor is made from the `const CallSite&`.
     ///
     ///     struct Count {
     ///         using State = int64_t;
     ///         static constexpr bool combinable = true;
+    ///         static constexpr bool commutative = true;
     ///         void add(State& state, const Value* arguments);
     ///         void remove(State& state, const Value* arguments);
     ///         void merge(State& state, const State& other);

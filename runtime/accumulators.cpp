@@ -41,6 +41,11 @@ bool Accumulators::is_combinable() const {
     });
 }
 
+bool Accumulators::is_commutative() const {
+    return std::ranges::all_of(calls_,
+                               [](const Call& call) { return call.function->is_commutative(); });
+}
+
 void Accumulators::initialize(char* states) {
     for (const Call& call : calls_) {
         call.function->initialize(states + call.offset);

@@ -25,6 +25,7 @@ public:
     size_t size() const { return size_; }
     size_t count() const { return calls_.size(); }
     bool is_combinable() const;
+    bool is_commutative() const;
 
     void initialize(char* states);
     void destroy(char* states);

@@ -46,6 +46,8 @@ struct Change {
     const Value* previous = nullptr;
     /// Never negative.
     int64_t timestamp = 0;
+    /// On its way through a combiner, a change may stand for a run of hopping windows, as a slice:
+    /// it then has the start of the first and the end of the last.
     int64_t window_start = 0;
     int64_t window_end = 0;
     /// Of the record that caused the change. They go on to the sink.

@@ -7,7 +7,8 @@
 namespace weir::exchange {
 namespace {
 
-constexpr uint8_t exchange_version = 1;
+/// Version 2 allows slices. A record without them keeps version 1.
+constexpr uint8_t exchange_version = 2;
 
 // An entry's first byte says what follows.
 constexpr unsigned has_key = 1;
@@ -110,8 +111,8 @@ Bytes record_key(int32_t lane) {
     return key;
 }
 
-void start_record(Bytes& out) {
-    out.assign(1, exchange_version);
+void start_record(Bytes& out, bool has_slices) {
+    out.assign(1, static_cast<char>(has_slices ? exchange_version : 1));
 }
 
 void put_change(Bytes& out, const Change& change, const plan::Shape& shape,

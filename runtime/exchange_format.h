@@ -17,7 +17,8 @@ using Marks = std::vector<std::pair<int32_t, LaneMark>>;
 /// an aggregate holds other lanes too.
 Bytes record_key(int32_t lane);
 
-void start_record(Bytes& out);
+/// See `Change` for slices.
+void start_record(Bytes& out, bool has_slices = false);
 /// The change's lane is the partition of the task that sends it. Of its source record, FAIL needs
 /// the place and a dead letter the contents too.
 void put_change(Bytes& out, const Change& change, const plan::Shape& shape, plan::OnError on_error);

@@ -14,6 +14,9 @@ std::span<const HashedKey> GroupKeys::of(Changes changes) {
         if (is_windowed_) {
             put_ordered(bytes_, change.window_start);
         }
+        if (are_slices_) {
+            put_ordered(bytes_, change.window_end);
+        }
         ends_.push_back(bytes_.size());
     }
     keys_.resize(changes.size());

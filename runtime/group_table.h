@@ -12,7 +12,7 @@ namespace weir {
 
 /// One key and window, with its aggregates' states right behind it.
 struct Group {
-    /// `put_key`'s bytes, and with a window its start.
+    /// `put_key`'s bytes, and with a window its start. A slice has its end too.
     BytesView key;
     int64_t timestamp = 0;
     /// The row that the table held before, if the owner keeps it.
@@ -34,8 +34,8 @@ struct Group {
 /// Works out the key of each change's group, for a batch at once.
 class GroupKeys {
 public:
-    GroupKeys(const plan::Shape& grouped, bool is_windowed)
-        : key_width_(grouped.key.size()), is_windowed_(is_windowed) {}
+    GroupKeys(const plan::Shape& grouped, bool is_windowed, bool are_slices = false)
+        : key_width_(grouped.key.size()), is_windowed_(is_windowed), are_slices_(are_slices) {}
 
     /// Valid until the next call.
     std::span<const HashedKey> of(Changes changes);
@@ -45,6 +45,7 @@ public:
 private:
     size_t key_width_;
     bool is_windowed_;
+    bool are_slices_;
     Bytes bytes_;
     std::vector<size_t> ends_;
     std::vector<HashedKey> keys_;

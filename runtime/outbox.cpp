@@ -9,6 +9,7 @@
 #include "runtime/exchange_format.h"
 #include "runtime/group_table.h"
 #include "runtime/outputs.h"
+#include "runtime/windows.h"
 
 namespace weir {
 namespace {
@@ -27,8 +28,7 @@ public:
         const plan::Aggregate* aggregate = stage.fed_aggregate();
         if (!stage.shares_outbox() || options.cache_bytes == 0 ||
             aggregate->window.kind == plan::WindowKind::Session ||
-            std::get<plan::GroupBy>(stage.top->action).defers_windows ||
-            stage.top->inputs.front().shape.is_table) {
+            std::get<plan::GroupBy>(stage.top->action).defers_windows || shape_.is_table) {
             return;
         }
         accumulators_.emplace(
@@ -40,7 +40,10 @@ public:
                 windows_.emplace(aggregate->window);
             }
             corrects_ = aggregate->emit_on_watermark;
-            keys_.emplace(shape_, windows_.has_value());
+            // A window gets its slices in the order of their first rows, not in that of all rows.
+            takes_slices_ =
+                can_be_sliced(aggregate->window) && !corrects_ && accumulators_->is_commutative();
+            keys_.emplace(shape_, windows_.has_value(), takes_slices_);
             combiner_.emplace(*accumulators_);
         }
     }
@@ -51,6 +54,7 @@ public:
     }
 
     void report(Partition sender, const LaneMark& mark) override { marks_[number(sender)] = mark; }
+    bool takes_slices() const override { return takes_slices_; }
 
     void push(Changes changes, Arena& /*arena*/) override {
         if (!combiner_) {
@@ -131,7 +135,8 @@ private:
                           .combined = group->rows};
             if (windows_) {
                 change.window_start = key.ordered();
-                change.window_end = windows_->end_of(change.window_start);
+                change.window_end =
+                    takes_slices_ ? key.ordered() : windows_->end_of(change.window_start);
             }
             route(change);
         }
@@ -188,7 +193,7 @@ private:
 
     Bytes& record_for(size_t partition) {
         if (records_[partition].empty()) {
-            exchange::start_record(records_[partition]);
+            exchange::start_record(records_[partition], takes_slices_);
             unsent_bytes_ += records_[partition].size();
         }
         return records_[partition];
@@ -218,6 +223,7 @@ private:
     std::optional<GroupTable> combiner_;
     std::optional<WindowGrid> windows_;
     bool corrects_ = false;
+    bool takes_slices_ = false;
     int32_t sender_ = 0;
     /// The record that is being filled for each partition.
     std::vector<Bytes> records_;

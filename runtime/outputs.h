@@ -35,6 +35,8 @@ public:
     virtual void select(Partition sender, TaskContext& task) = 0;
     /// The mark goes to every partition, behind all the changes so far, by `flush` at the latest.
     virtual void report(Partition sender, const LaneMark& mark) = 0;
+    /// Whether it wants one change for all the hopping windows of a row: see `Change`.
+    virtual bool takes_slices() const = 0;
 };
 
 struct OutboxOptions {

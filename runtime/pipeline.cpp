@@ -234,7 +234,9 @@ Operator& Pipeline::build_group_by(const plan::Step& step, Operator& next) {
     const auto& action = std::get<plan::GroupBy>(step.action);
     Operator* first = action.is_seeded ? &own(make_seed(next)) : &next;
     if (action.window.kind != plan::WindowKind::None) {
-        if (auto assigner = make_window_assigner(action, wiring_.task, *first)) {
+        const auto* outbox = dynamic_cast<const Outbox*>(first);
+        const bool makes_slices = outbox != nullptr && outbox->takes_slices();
+        if (auto assigner = make_window_assigner(action, wiring_.task, *first, makes_slices)) {
             first = &own(std::move(assigner));
         }
         first = &keep_time(action.store, step.inputs.front(), *first, action.trust, &action.window);

@@ -17,7 +17,7 @@ int64_t windows_per_row(const plan::Step& step, const Stage& stage) {
         return group_by->window.size / group_by->window.advance;
     }
     const auto* aggregate = std::get_if<plan::Aggregate>(&step.action);
-    if (aggregate != nullptr && aggregate->late_rows && aggregate->window.advance != 0) {
+    if (aggregate != nullptr && aggregate->window.kind == plan::WindowKind::Hopping) {
         return aggregate->window.size / aggregate->window.advance;
     }
     if (const auto* assigned = std::get_if<plan::AssignWindows>(&step.action)) {

@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "planner/step_kind.h"
 #include "planner/window_grid.h"
 #include "runtime/late_rows.h"
 #include "runtime/windows.h"
@@ -9,22 +10,28 @@
 namespace weir {
 namespace {
 
+constexpr size_t windows_in_a_batch = 1024;
+
 /// Puts each row into its tumbling or hopping windows, but for those that have closed for it.
 class WindowAssigner final : public Operator {
 public:
-    WindowAssigner(const plan::Window& window, bool keeps_windows, LateRows late, Operator& next)
+    enum class Gives : uint8_t { Windows, SameWindows, Slices };
+
+    WindowAssigner(const plan::Window& window, Gives gives, LateRows late, Operator& next)
         : size_(window.size),
           advance_(window.advance),
           grace_(window.grace.value_or(end_of_time)),
-          keeps_windows_(keeps_windows),
+          gives_(gives),
           is_zoned_(!window.time_zone.empty()),
           grid_(window),
           late_(std::move(late)),
           next_(next) {}
 
     void push(Changes changes, Arena& arena) override {
-        if (keeps_windows_) {
+        if (gives_ == Gives::SameWindows) {
             keep_open(changes, arena, [](Change& /*change*/) {});
+        } else if (size_ != advance_ && gives_ == Gives::Slices && !reaches_end_of_time(changes)) {
+            slice(changes, arena);
         } else if (size_ != advance_) {
             hop(changes, arena);
         } else if (is_zoned_) {
@@ -81,8 +88,29 @@ private:
         next_.push(keep_if(changes, is_in_time), arena);
     }
 
+    /// The end of such a window does not tell its start.
+    bool reaches_end_of_time(Changes changes) const {
+        return std::ranges::any_of(
+            changes, [&](const Change& change) { return change.timestamp >= end_of_time - size_; });
+    }
+
+    int64_t first_hop(int64_t timestamp) const {
+        return std::max<int64_t>(timestamp - size_ + advance_, 0) / advance_;
+    }
+
+    void slice(Changes changes, Arena& arena) {
+        // The last window closes last, so the row is late if that one has.
+        keep_open(changes, arena, [&](Change& change) {
+            const int64_t last = change.timestamp - (change.timestamp % advance_);
+            enter(change, starting_at(first_hop(change.timestamp) * advance_));
+            while (change.window_start < last && !is_open(change)) {
+                enter(change, starting_at(change.window_start + advance_));
+            }
+            change.window_end = last + size_;
+        });
+    }
+
     void hop(Changes changes, Arena& arena) {
-        constexpr size_t batch = 1024;
         for (Change& change : changes) {
             if (!late_.is_whole(change)) {
                 results_.push_back(change);
@@ -95,7 +123,7 @@ private:
                     entered = true;
                     results_.push_back(change);
                 }
-                if (results_.size() >= batch) {
+                if (results_.size() >= windows_in_a_batch) {
                     next_.push(results_, arena);
                     results_.clear();
                 }
@@ -103,8 +131,8 @@ private:
             if (is_zoned_) {
                 std::ranges::for_each(zoned_windows(change), offer);
             } else {
-                const int64_t first = std::max<int64_t>(change.timestamp - size_ + advance_, 0);
-                for (int64_t hop = first / advance_; hop <= change.timestamp / advance_; ++hop) {
+                for (int64_t hop = first_hop(change.timestamp); hop <= change.timestamp / advance_;
+                     ++hop) {
                     offer(starting_at(hop * advance_));
                 }
             }
@@ -119,7 +147,7 @@ private:
     int64_t size_;
     int64_t advance_;
     int64_t grace_;
-    bool keeps_windows_;
+    Gives gives_;
     bool is_zoned_;
     WindowGrid grid_;
     /// The windows of the last row, and the times that have the same.
@@ -130,15 +158,53 @@ private:
     std::vector<Change> results_;
 };
 
+/// Gives each window of a slice a change of its own.
+class SliceSpreader final : public Operator {
+public:
+    SliceSpreader(const plan::Window& window, Operator& next)
+        : size_(window.size), advance_(window.advance), next_(next) {}
+
+    void push(Changes changes, Arena& arena) override {
+        for (Change& change : changes) {
+            for (; change.window_end - change.window_start > size_;
+                 change.window_start += advance_) {
+                results_.emplace_back(change).window_end = change.window_start + size_;
+                if (results_.size() >= windows_in_a_batch) {
+                    send(arena);
+                }
+            }
+            results_.push_back(change);
+        }
+        send(arena);
+    }
+
+    void flush(Arena& /*arena*/) override { results_.shrink_to_fit(); }
+
+private:
+    void send(Arena& arena) {
+        next_.push(results_, arena);
+        results_.clear();
+    }
+
+    int64_t size_;
+    int64_t advance_;
+    Operator& next_;
+    std::vector<Change> results_;
+};
+
 }  // namespace
 
 std::unique_ptr<Operator> make_window_assigner(const plan::GroupBy& group_by, TaskContext& task,
-                                               Operator& next) {
+                                               Operator& next, bool makes_slices) {
     if (group_by.defers_windows || group_by.window.kind == plan::WindowKind::Session) {
         return nullptr;
     }
+    using Gives = WindowAssigner::Gives;
+    const Gives gives = makes_slices ? Gives::Slices : Gives::Windows;
     return std::make_unique<WindowAssigner>(
-        group_by.window, group_by.input == plan::GroupBy::Input::SameWindows, LateRows(task), next);
+        group_by.window,
+        group_by.input == plan::GroupBy::Input::SameWindows ? Gives::SameWindows : gives,
+        LateRows(task), next);
 }
 
 std::unique_ptr<Operator> make_deferred_assigner(const plan::Step& aggregate, TaskContext& task,
@@ -147,10 +213,14 @@ std::unique_ptr<Operator> make_deferred_assigner(const plan::Step& aggregate, Ta
     if (action.window.kind == plan::WindowKind::Sliding) {
         return make_sliding_assigner(aggregate, task, watermark, next);
     }
-    if (!action.late_rows || action.window.kind == plan::WindowKind::Session) {
-        return nullptr;
+    if (action.late_rows && action.window.kind != plan::WindowKind::Session) {
+        return std::make_unique<WindowAssigner>(action.window, WindowAssigner::Gives::Windows,
+                                                LateRows(aggregate, task), next);
     }
-    return std::make_unique<WindowAssigner>(action.window, false, LateRows(aggregate, task), next);
+    if (can_be_sliced(action.window) && is<plan::Repartition>(aggregate.inputs.front())) {
+        return std::make_unique<SliceSpreader>(action.window, next);
+    }
+    return nullptr;
 }
 
 }  // namespace weir

@@ -74,6 +74,7 @@ public:
         std::vector<uint8_t> registers;
     };
     static constexpr bool combinable = true;
+    static constexpr bool commutative = true;
 
     void add(State& state, const Value* row) {
         if (!row[0].is_null()) {

@@ -18,6 +18,7 @@ template <int direction>
 struct WholeExtreme {
     using State = Value;
     static constexpr bool combinable = true;
+    static constexpr bool commutative = true;
 
     static void add(State& state, const Value* row) { merge(state, row[0]); }
 
@@ -42,6 +43,7 @@ template <int direction>
 struct Extreme {
     using State = OwnedValue;
     static constexpr bool combinable = true;
+    static constexpr bool commutative = true;
 
     static void offer(State& state, Value value) {
         if (!value.is_null() &&

@@ -20,6 +20,7 @@ struct Spread {
         double deviations = 0;
     };
     static constexpr bool combinable = true;
+    static constexpr bool commutative = true;
 
     /// What the deviations of two groups together exceed their own by.
     static double gain(const State& left, const State& right) {
@@ -77,6 +78,7 @@ struct Correlation {
     /// The sums of 1, x, y, x², y² and xy.
     using State = std::array<double, 6>;
     static constexpr bool combinable = true;
+    static constexpr bool commutative = true;
 
     static State terms(const Value* row) {
         if (row[0].is_null() || row[1].is_null()) {

@@ -13,6 +13,7 @@ template <bool skips_null>
 struct Count {
     using State = int64_t;
     static constexpr bool combinable = true;
+    static constexpr bool commutative = true;
 
     static int64_t weight(const Value* row) { return skips_null && row[0].is_null() ? 0 : 1; }
     static void add(State& state, const Value* row) { state += weight(row); }
@@ -28,6 +29,7 @@ template <TypeId kind>
 struct WholeSum {
     using State = uint64_t;
     static constexpr bool combinable = true;
+    static constexpr bool commutative = true;
 
     static uint64_t term(Value value) {
         return value.is_null() ? 0 : static_cast<uint64_t>(value.as_int());
@@ -51,6 +53,7 @@ struct WholeSum {
 struct DoubleSum {
     using State = double;
     static constexpr bool combinable = true;
+    static constexpr bool commutative = true;
 
     static double term(Value value) { return value.is_null() ? 0 : value.as_double(); }
     static void add(State& state, const Value* row) { state += term(row[0]); }
@@ -68,6 +71,7 @@ class DecimalSum {
 public:
     using State = OwnedValue;
     static constexpr bool combinable = true;
+    static constexpr bool commutative = true;
 
     explicit DecimalSum(const CallSite& site) : type_(site.result) {}
 
@@ -146,6 +150,7 @@ struct Average {
         int64_t count = 0;
     };
     static constexpr bool combinable = true;
+    static constexpr bool commutative = true;
 
     static void add(State& state, const Value* row) {
         if (!row[0].is_null()) {

@@ -175,6 +175,24 @@ def start_windows(weir, world, name, windows, emits=("CHANGES", "FINAL", "ON WAT
     return check
 
 
+def start_slices(weir, world, name, ordered):
+    """Rows are combined once for all their windows, unless an aggregate needs their order."""
+    windows = hopping(world, world.pick(210, 300), world.pick(70))
+    emit = world.chance.choice(["CHANGES", "FINAL"])
+    calls = {call: AGGREGATES[call] for call in ("COUNT(*)", "SUM(v)", "MAX(v)")}
+    if ordered and world.partitions == 1:
+        calls["LATEST_BY_OFFSET(v, FALSE)"] = lambda values: values[-1]
+    weir.execute(f"""SET 'cache.max.bytes.buffering'='{world.chance.choice([2000, 10_000_000])}';
+        CREATE TABLE {name} AS SELECT g, {", ".join(calls)} FROM s1 {windows.sql()}
+        GROUP BY g EMIT {emit};""")
+    expected = {
+        window: tuple(call(values) for call in calls.values())
+        for window, values in windows.groups.items()
+        if is_emitted(world, emit, windows.due[window], windows.grace)
+    }
+    return lambda: check_table(weir, name, emit, expected)
+
+
 def start_rollup(weir, world, name, from_topic, regroups):
     """Rolls up by a key that changes with the finer result, so that updates move between groups."""
     size = world.pick(100)
@@ -240,6 +258,8 @@ def test_random_windows_match_the_model(new_weir, seed):
         start_windows(weir, world, "zoned", in_zone(world)),
         start_rollup(weir, world, "of_topic", True, world.chance.random() < 0.3),
         start_rollup(weir, world, "of_subquery", False, world.chance.random() < 0.3),
+        start_slices(weir, world, "sliced", False),
+        start_slices(weir, world, "unsliced", True),
     ]
 
     feed(weir, world.chance, world.events)

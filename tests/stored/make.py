@@ -130,11 +130,11 @@ def pause_with_backlogs(server: Server) -> None:
         raise SystemExit(f"not paused amid the first host's matches: {', '.join(missed)}")
 
 
-def crash(server: Server, query: str, commit: int) -> None:
+def crash(server: Server, queries: list[str], commit: int) -> None:
     server.environment["WEIR_CRASH_AT"] = f"after-broker-commit:{commit}"
     with suppress(ConnectionError, http.client.HTTPException, ServerFault):
         server.start()
-        server.execute(f"RESUME {query};")
+        server.execute("".join(f"RESUME {query};" for query in queries))
     with suppress(ServerFault):
         server.wait()
 
@@ -148,21 +148,25 @@ def write_data(binary: Path, folder: Path) -> None:
     with deployed(binary) as writer:
         fixture.play(writer, BEFORE)
         pause_with_backlogs(writer)
-        query, sink = writer_of(writer, "unfinished")
-        writer.execute(f"PAUSE {query};")
+        sinks = dict(writer_of(writer, name) for name in ("unfinished", "unfinished_hops"))
+        writer.execute("".join(f"PAUSE {query};" for query in sinks))
         fixture.play(writer, [UNFINISHED])
         writer.stop()
         stopped = topics_in(binary, writer.data)
-        repartitions = [name for name in stopped if query in name and name.endswith("repartition")]
+        repartitions = [
+            name
+            for name in stopped
+            if name.endswith("repartition") and any(query in name for query in sinks)
+        ]
 
-        # With one worker and slow commits, one of the first holds the query's whole first stage.
+        # With one worker and slow commits, one of the first holds the queries' whole first stages.
         slow = {"ksql.streams.num.stream.threads": 1, "ksql.streams.commit.interval.ms": 1000}
         for commit in range(1, 6):
             with server_on(binary, writer.data, slow) as server:
-                crash(server, query, commit)
+                crash(server, list(sinks), commit)
                 topics = topics_in(binary, server.data)
                 has_sent = all(end_of(topics[t]) > end_of(stopped[t]) for t in repartitions)
-                if has_sent and topics[sink] == stopped[sink]:
+                if has_sent and all(topics[sink] == stopped[sink] for sink in sinks.values()):
                     folder.mkdir()
                     fixture.save(folder / "topics.json.xz", topics)
                     archive(server.data, folder / "data.tar.xz")

@@ -62,6 +62,9 @@ CREATE TABLE distinct_in_window AS
 CREATE TABLE unfinished AS
   SELECT g, SUM(v) AS v FROM pending GROUP BY g UNION ALL
   SELECT g, v FROM pending QUALIFY ROW_NUMBER() OVER (PARTITION BY g ORDER BY v) <= 30;
+-- And this one with slices.
+CREATE TABLE unfinished_hops AS SELECT g, SUM(v) AS v FROM pending
+  WINDOW HOPPING (SIZE 30 SECONDS, ADVANCE BY 10 SECONDS, GRACE PERIOD 5 SECONDS) GROUP BY g;
 
 -- Windows
 CREATE TABLE hopping_counts AS SELECT g, COUNT(*) AS n FROM events
