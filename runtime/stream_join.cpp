@@ -45,8 +45,8 @@ struct Buffer {
     /// The WATERMARK_DELAY of its source.
     int64_t delay;
     int64_t latest = no_time;
-    /// The same, held back by the delay, and by the slowest partition before a repartition. Rows
-    /// expire by it.
+    /// The same, held back by the delay, and by the slowest partition before a repartition, or
+    /// else brought on by `upstream`. Rows expire by it.
     int64_t time = no_time;
     /// No row that was ever kept is earlier.
     int64_t earliest = end_of_time;
@@ -286,7 +286,8 @@ private:
     }
 
     void expire(Buffer& buffer) {
-        const int64_t from = kept_from(buffer);
+        // The segment of the latest row stays, since a backlog goes there.
+        const int64_t from = std::min(kept_from(buffer), buffer.latest);
         if (buffer.earliest < from &&
             buffer.segments.of(buffer.earliest) < buffer.segments.of(from)) {
             buffer.segments.expire(buffer.store, from, task_.counters().expired_rows);

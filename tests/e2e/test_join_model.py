@@ -238,3 +238,27 @@ def test_rows_wait_for_their_windows_result_and_no_longer(new_weir):
     found = sorted(lot for _, (lot,) in decoded(weir.read(weir.topic("BEST"))))
     assert found == [lot for lot, price, at in bids if price == 100 and at < closed]
     assert scrape(weir, "CSAS_BEST_0")["expired_rows_total"] > 0.8 * len(bids)
+
+
+@pytest.mark.parametrize("broker", ["embedded"], indirect=True)
+def test_rows_far_behind_the_window_results_may_wait_in_a_backlog(weir):
+    """Their matches take several turns, when their own side's rows have all been dropped."""
+    for name in ("asks", "offers"):
+        weir.execute(f"""CREATE STREAM {name} (lot INT, text STRING) WITH (
+            KAFKA_TOPIC='{weir.topic(name)}', VALUE_FORMAT='JSON', PARTITIONS=2,
+            WATERMARK_DELAY='1 SECOND');""")
+    weir.execute("""CREATE STREAM met AS SELECT a.text AS ask, LEN(o.text) AS size FROM asks a JOIN
+        (SELECT MAX(lot) AS lot, MAX(text) AS text FROM offers
+         WINDOW HOPPING (SIZE 20 SECONDS, ADVANCE BY 1 SECOND) EMIT FINAL) o
+        ON a.lot = o.lot AND a.ROWTIME BETWEEN o.WINDOWSTART AND o.WINDOWEND - 1;""")
+
+    def send(topic, rows):
+        batch = [record(None, {"lot": 1, "text": t}, at, p) for t, at in rows for p in (0, 1)]
+        weir.produce(weir.topic(topic), batch)
+        weir.sync()
+
+    send("asks", [("first", 100_000)])
+    send("offers", [("x" * 50_000, 100_000), ("", 900_000), ("", 1_000_000)])
+    send("asks", [(str(n), 100_000) for n in range(20)])
+    found = Counter(row for _, row in decoded(weir.read(weir.topic("MET"))))
+    assert found == {(ask, 50_000): 2 * 20 for ask in ["first", *map(str, range(20))]}
