@@ -36,7 +36,7 @@ struct TaskStatus {
     std::shared_ptr<const Checkpoint> committed;
     /// The last commit that snapshots of the state have. It lags only while the query catches up.
     std::shared_ptr<const Checkpoint> readable;
-    /// At that commit, its input had left it nothing more to do.
+    /// At the readable commit, its input had left it nothing more to do.
     bool is_settled = true;
     /// It has got past whatever last made its query fail.
     bool has_recovered = true;
@@ -61,6 +61,8 @@ struct QueryRun {
     std::atomic<int64_t> restarts = 0;
     /// A task wants those upstream, on whatever server, to say again where they stand.
     std::atomic<bool> wants_marks = false;
+    /// Counts the times that a sync has waited only for commits to become readable.
+    std::atomic<int64_t> calls_to_store = 0;
     std::atomic<bool> is_paused = false;
     std::atomic<bool> is_stopped = false;
     /// Held while its topics and group are looked after, so that nothing outlives its clean-up.

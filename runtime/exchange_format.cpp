@@ -7,7 +7,7 @@
 namespace weir::exchange {
 namespace {
 
-/// Version 2 allows slices. A record without them keeps version 1.
+/// Version 2 allows slices. A sender that makes none keeps to version 1.
 constexpr uint8_t exchange_version = 2;
 
 // An entry's first byte says what follows.

@@ -123,6 +123,7 @@ public:
 protected:
     /// Erases a bounded part of what has expired. True if more remains.
     bool sweep_stores();
+    bool has_expiring_stores() const { return !expiring_stores_.empty(); }
 
     size_t most_row_bytes_ = SIZE_MAX;
 

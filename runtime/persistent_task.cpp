@@ -283,9 +283,17 @@ void PersistentTask::write_checkpoint() {
     writer_.write(slot_, {&record, 1});
 }
 
-void PersistentTask::collect(const Offsets& written, std::vector<StoreCommit>& commits) {
+bool PersistentTask::lets_state_wait() {
     constexpr std::chrono::seconds longest_wait(10);
-    const bool may_wait = !is_caught_up() && SteadyClock::now() - readable_at_ < longest_wait;
+    const int64_t calls = run().calls_to_store;
+    const bool is_called = std::exchange(calls_to_store_, calls) != calls;
+    // In an old snapshot, rows would seem to have expired that have been written again since.
+    return !is_called && !has_expiring_stores() && !is_caught_up() &&
+           SteadyClock::now() - readable_at_ < longest_wait;
+}
+
+void PersistentTask::collect(const Offsets& written, std::vector<StoreCommit>& commits) {
+    const bool may_wait = lets_state_wait();
     for (LoggedStore* store : changed_stores_) {
         commits.emplace_back(store->commit(written)).may_wait = may_wait;
     }

@@ -95,6 +95,7 @@ private:
     void review_upstream();
     /// Whether snapshots have all that it has committed.
     bool is_readable();
+    bool lets_state_wait();
     void publish();
     void report_recovery();
 
@@ -124,6 +125,7 @@ private:
     std::vector<LoggedStore*> changed_stores_;
     /// When snapshots last had all its commits.
     SteadyClock::time_point readable_at_ = SteadyClock::now();
+    int64_t calls_to_store_ = 0;
     bool is_settled_ = false;
     bool has_moved_ = false;
     bool has_recovered_ = false;

@@ -58,15 +58,16 @@ struct Answer {
     std::string error;
 };
 
-bool has_reached(const QueryRun& run, const Question& question) {
+bool has_reached(const QueryRun& run, const Question& question,
+                 std::shared_ptr<const Checkpoint> TaskStatus::* commit) {
     return std::ranges::all_of(question.partitions, [&](Partition partition) {
         const TaskStatus& status = run.tasks.at({question.stage, partition});
         const auto is_read = [&](const plan::Step* input) {
             const auto end = question.ends.find({run.query.topic_of(*input), partition});
             return end == question.ends.end() || number(partition) >= partitions_of(*input) ||
-                   status.readable->positions.at(name_of(*input)).offset >= end->second;
+                   (status.*commit)->positions.at(name_of(*input)).offset >= end->second;
         };
-        return status.readable && status.is_settled &&
+        return status.*commit && status.is_settled &&
                std::ranges::all_of(run.query.stages()[question.stage].inputs, is_read);
     });
 }
@@ -83,7 +84,10 @@ Answer await_here(Board& board, QueryRun& run, const Question& question) {
     const auto assignment = board.assignment;
     board.changed.wait_for(lock, 500ms, [&] {
         const bool is_halted = !board.describe_halts(run).empty();
-        answer.has_reached = !is_halted && has_reached(run, question);
+        answer.has_reached = !is_halted && has_reached(run, question, &TaskStatus::readable);
+        if (!answer.has_reached && has_reached(run, question, &TaskStatus::committed)) {
+            ++run.calls_to_store;
+        }
         answer.has_failed =
             is_halted || (run.failures > answer.earlier_failures && !run.error.empty());
         return answer.has_reached || answer.has_failed || run.is_stopped || run.is_paused ||

@@ -62,7 +62,7 @@ void TableReader::read_rows(const std::string& local_store, std::optional<BytesV
 }
 
 plan::TimeRange TableReader::wanted_times(const AggregateTimes& times) const {
-    // The snapshot may be a commit ahead of `times`, with sessions that have grown since.
+    // The snapshot may be ahead of `times`, with sessions that have grown since.
     plan::TimeRange wanted{layout_->retained_from(times.watermark), end_of_time};
     const auto narrow = [&](int64_t from, int64_t to) {
         wanted = {std::max(wanted.from, from), std::min(wanted.to, to)};

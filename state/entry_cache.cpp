@@ -44,7 +44,11 @@ bool EntryCache::write(const HashedKey& written, std::optional<BytesView> value)
     const size_t entries_before = index_.size();
     CacheEntry& entry = index_.find_or_add(written, [&] { return make_entry(key); });
     const bool may_be_new = !entry.value.get();
+    const size_t capacity_before = entry.value.capacity();
     set(entry, value);
+    if (entry.written_in >= unstored_since_) {
+        unstored_bytes_ += entry.value.capacity() - capacity_before;
+    }
     added_bytes_ += bytes() - bytes_before;
     if (entry.written_in == commit_) {
         return may_be_new;

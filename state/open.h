@@ -13,7 +13,7 @@ struct StateOptions {
     /// The most that memtables, the block cache and the stores' caches of clean entries share. They
     /// start with less, and grow with the state on disk.
     size_t memory_bytes = size_t{32} << 20U;
-    /// The longest that a commit stays in memory alone, and so the most that a crash must replay.
+    /// The longest that a write stays in RocksDB's memory alone, where a crash loses it.
     int64_t flush_delay_ms = 10'000;
 };
 

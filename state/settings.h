@@ -9,7 +9,8 @@ inline const Setting state_flush_interval(
     {.name = "weir.state.flush.interval.ms",
      .fallback = "10000",
      .help = "The longest that committed state stays in memory alone. After a crash, that much is "
-             "replayed from the changelogs.",
+             "replayed from the changelogs, and up to ten seconds more of a table that was "
+             "catching up.",
      .minimum = 10,
      .maximum = 3'600'000});
 

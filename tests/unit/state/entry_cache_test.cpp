@@ -110,6 +110,13 @@ TEST_F(Cache, CountsAllThatACommitCopiesOrHolds) {
     EXPECT_GE(cache.commit(Nothing).value_or(StoreWrites()).bytes, large.size());
 }
 
+TEST_F(Cache, CountsAValueThatGrowsWhileItWaits) {
+    cache.write(hashed("list"), Bytes(40'000, 'x'));
+    ASSERT_FALSE(cache.commit(Waiting));
+    cache.write(hashed("list"), Bytes(400'000, 'x'));
+    EXPECT_GE(cache.commit(Cached).value_or(StoreWrites()).bytes, 400'000U);
+}
+
 TEST(KeysOfBytes, AreEqualOnlyIfEachByteIs) {
     for (size_t size = 0; size < 30; ++size) {
         const Bytes key(size, 'k');
