@@ -148,8 +148,10 @@ public:
     }
 
     void stop() {
-        io_.stop();
         if (thread_.joinable()) {
+            // The answers that have just ended take a few steps to reach their sockets.
+            constexpr int steps = 16;
+            stop_after(steps);
             thread_.join();
         }
         listeners_.clear();
@@ -183,6 +185,20 @@ private:
         const uint16_t port = listeners_.back().acceptor.local_endpoint().port();
         urls_.push_back(
             concat(address.is_encrypted ? "https://" : "http://", address.host, ':', port));
+    }
+
+    /// Each round lets all go first that is ready by then. It waits for no client.
+    void stop_after(int rounds) {
+        if (rounds == 0) {
+            io_.stop();
+            return;
+        }
+        try {
+            asio::post(io_, [this, rounds] { stop_after(rounds - 1); });
+        } catch (...) {
+            // Stopping must not fail, as for a lack of memory.
+            io_.stop();
+        }
     }
 
     void run() {
