@@ -11,11 +11,12 @@ import tempfile
 import time
 from itertools import islice
 from pathlib import Path
+from subprocess import CalledProcessError
 
 from faults import FAULTS, ON_ANY_BROKER, ON_KAFKA, Fault, Round, deal
 from model import Model, require, require_same
 from server import RawRecord, Rejected
-from service import UNANSWERED, Failure, Node, Service, running_service
+from service import UNANSWERED, Failure, Node, Service, interrupted, running_service
 from workload import PULLS, SINKS, Rows, Traffic, create_queries
 
 
@@ -100,12 +101,6 @@ def run(broker: str, faults: list[Fault], options: argparse.Namespace, folder: P
         print(f"{name}: {options.rounds} faults; {check_results(service, traffic)}", flush=True)
 
 
-def is_interruption(error: BaseException | None) -> bool:
-    return error is not None and (
-        isinstance(error, KeyboardInterrupt) or is_interruption(error.__context__)
-    )
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=1, help="chooses the faults (default: 1)")
@@ -118,7 +113,8 @@ def main() -> int:
     options = parser.parse_args()
     if options.rounds < 0:
         parser.error("--rounds cannot be negative")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: interrupted.set())
 
     runs = {"kafka": ON_ANY_BROKER + ON_KAFKA, "embedded": ON_ANY_BROKER}
     chosen = [FAULTS[name] for name in options.fault or FAULTS]
@@ -133,11 +129,11 @@ def main() -> int:
         folder = Path(tempfile.mkdtemp(prefix=f"weir-chaos-{options.seed}-"))
         try:
             run(broker, faults, options, folder)
-        except (KeyboardInterrupt, Failure, Rejected, *UNANSWERED) as failure:
+        except (Failure, Rejected, CalledProcessError, *UNANSWERED) as failure:
             # A signal to the process group also ends the servers, which is no fault of theirs.
-            outcome = "interrupted" if is_interruption(failure) else f"FAILED: {failure}"
+            outcome = "interrupted" if interrupted.is_set() else f"FAILED: {failure}"
             print(f"The logs are in {folder}\nseed {options.seed}, {broker}: {outcome}")
-            return 130 if is_interruption(failure) else 1
+            return 130 if interrupted.is_set() else 1
         shutil.rmtree(folder)
     counts = " and ".join(f"{options.rounds} on {broker}" for broker in runs)
     print(f"seed {options.seed}: no row lost, repeated or wrong after faults: {counts}")

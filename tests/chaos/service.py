@@ -3,6 +3,7 @@
 import http.client
 import os
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -40,6 +41,10 @@ KAFKA_SETTINGS = {
 
 T = TypeVar("T")
 
+# A signal only sets this. An exception from its handler could strike inside `subprocess`, and
+# leave a lock there held for good.
+interrupted = threading.Event()
+
 
 class Failure(Exception):
     """weir has broken a promise."""
@@ -75,7 +80,7 @@ class Service:
         """The attempt's first true result."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         cause = ""
-        while time.monotonic() < deadline:
+        while time.monotonic() < deadline and not interrupted.is_set():
             try:
                 if result := attempt():
                     return result

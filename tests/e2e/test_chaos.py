@@ -39,9 +39,10 @@ def test_results_that_are_committed_before_their_positions_are_caught(chaos):
     assert "FAILED: the " in output, output
 
 
-def test_a_run_that_is_interrupted_has_not_failed(chaos):
+@pytest.mark.parametrize("send", [os.killpg, os.kill])
+def test_a_run_that_is_interrupted_has_not_failed(chaos, send):
     running = chaos("--seed 1 --rounds 1000 --broker embedded --fault kill_before_commit")
     assert "fault 1" in running.stdout.readline()
-    os.killpg(running.pid, signal.SIGTERM)
+    send(running.pid, signal.SIGTERM)
     output, _ = running.communicate()
     assert (running.returncode, output.splitlines()[-1]) == (130, "seed 1, embedded: interrupted")
