@@ -184,19 +184,16 @@ public:
         }
         // A backlog's entries, in the left store, are erased and not outlived.
         if (!std::exchange(has_had_backlog_, !backlog_.is_empty())) {
-            set_lifetime(left_, right_);
+            set_lifetime(left_);
         }
-        set_lifetime(right_, left_);
+        set_lifetime(right_);
     }
 
 private:
-    void set_lifetime(const Buffer& buffer, const Buffer& other) const {
+    void set_lifetime(const Buffer& buffer) const {
         if (retention_ < plan::StreamJoin::forever) {
-            // `kept_from` will never be lower.
-            const int64_t time =
-                other.time_column ? std::min(buffer.time, other.time) : buffer.time;
-            const int64_t now = std::max(add_time(time, -retention_), reached_from(buffer, other));
-            buffer.store.set_lifetime({.until = buffer.latest, .now = now});
+            // As if it waited, since a silent side may speak again.
+            buffer.store.set_lifetime({.until = buffer.latest, .now = kept_from(buffer, true)});
         }
     }
 
@@ -239,10 +236,12 @@ private:
     bool has_padding_due() const { return unmatched_ && unmatched_->may_be_due(time()); }
 
     /// Under a bound in the condition, rows also wait for a side that lags, unless it is silent.
-    int64_t kept_from(const Buffer& buffer) const {
+    int64_t kept_from(const Buffer& buffer, bool even_if_silent = false) const {
         const Buffer& other = buffer.side == Side::Left ? right_ : left_;
-        const bool waits = other.time_column &&
-                           now_ < add_time(other.heard_at, idle_timeout_.value_or(millis_per_day));
+        const bool waits =
+            other.time_column &&
+            (even_if_silent ||
+             now_ < add_time(other.heard_at, idle_timeout_.value_or(millis_per_day)));
         const int64_t time = waits ? std::min(buffer.time, other.time) : buffer.time;
         return std::max(add_time(time, -retention_), reached_from(buffer, other));
     }
