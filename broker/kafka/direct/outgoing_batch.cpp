@@ -17,7 +17,8 @@ constexpr size_t after_checksum = 21;
 constexpr int16_t transactional_attribute = 0x10;
 
 constexpr size_t width_of(int64_t number) {
-    return (static_cast<size_t>(std::bit_width(to_zigzag(number) | 1U)) + 6) / 7;
+    // A seventh of the bits, rounded up, with no division.
+    return ((static_cast<size_t>(std::bit_width(to_zigzag(number) | 1U)) * 9) + 64) / 64;
 }
 
 [[gnu::always_inline]] inline size_t width_of(const std::optional<BytesView>& bytes) {
