@@ -6,7 +6,7 @@
 namespace weir {
 namespace {
 
-/// What a dirty entry takes in the list, the sort and the tree.
+/// What a dirty entry takes in the list and the tree.
 constexpr size_t ordering_bytes = 32;
 constexpr size_t fewest_waiting_bytes = 32 * kilobyte;
 constexpr size_t largest_inline_value = 48;
@@ -101,7 +101,12 @@ std::optional<StoreWrites> EntryCache::commit(Keeping keeping) {
         unstored_bytes_ = 0;
         waiting_claim_.set(0);
     }
-    dirty_ = {};
+    if (is_waiting_) {
+        // The next commit will be as large, and fresh pages are dear.
+        dirty_.clear();
+    } else {
+        dirty_ = {};
+    }
     added_bytes_ = rewritten_bytes_ = 0;
     ++commit_;
     if (!stays) {

@@ -3,27 +3,39 @@
 #include <algorithm>
 #include <utility>
 
-#include "state/key_sort.h"
-
 namespace weir {
 
 void EntryList::add(const CacheEntry& entry) {
     const BytesView key = entry.key();
-    common_ = unsorted_.empty()
-                  ? key
-                  : BytesView(common_.begin(), std::ranges::mismatch(common_, key).in1);
-    unsorted_.push_back(&entry);
+    if (unsorted_.empty()) {
+        common_ = key;
+    } else if (const BytesView shared(common_.begin(), std::ranges::mismatch(common_, key).in1);
+               shared.size() < common_.size()) {
+        common_ = shared;
+        stale_words_ = unsorted_.size();
+    }
+    unsorted_.push_back({word_at(key, common_.size()), &entry});
     needs_sort_ = true;
 }
 
 void EntryList::drop_below(BytesView bound) {
-    std::erase_if(unsorted_, [&](const CacheEntry* entry) { return EntryLess()(entry, bound); });
+    std::erase_if(unsorted_, [&](const KeyWord& each) { return EntryLess()(each.entry, bound); });
+    // Dropping moves none towards the back.
+    stale_words_ = std::min(stale_words_, unsorted_.size());
     sorted_.erase(sorted_.begin(), sorted_.lower_bound(bound));
+}
+
+void EntryList::clear() {
+    sorted_.clear();
+    unsorted_.clear();
+    stale_words_ = 0;
 }
 
 void EntryList::sort() {
     if (std::exchange(needs_sort_, false)) {
+        read_words(std::span(unsorted_).first(stale_words_), common_.size());
         sort_by_key(unsorted_, common_.size());
+        stale_words_ = unsorted_.size();
     }
 }
 
@@ -31,10 +43,11 @@ const SortedEntries& EntryList::sorted() {
     sort();
     constexpr size_t lead = 16;
     for (size_t i = 0; i < unsorted_.size(); ++i) {
-        __builtin_prefetch(unsorted_[std::min(i + lead, unsorted_.size() - 1)] + 1);
-        sorted_.insert(sorted_.end(), unsorted_[i]);
+        __builtin_prefetch(unsorted_[std::min(i + lead, unsorted_.size() - 1)].entry + 1);
+        sorted_.insert(sorted_.end(), unsorted_[i].entry);
     }
     unsorted_.clear();
+    stale_words_ = 0;
     return sorted_;
 }
 

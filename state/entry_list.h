@@ -1,8 +1,9 @@
 #pragma once
 
+#include <ranges>
 #include <vector>
 
-#include "state/store_writes.h"
+#include "state/key_sort.h"
 
 namespace weir {
 
@@ -12,6 +13,8 @@ public:
     bool empty() const { return unsorted_.empty() && sorted_.empty(); }
     void add(const CacheEntry& entry);
     void drop_below(BytesView bound);
+    /// It keeps room for as many.
+    void clear();
 
     /// Valid until the next change.
     const SortedEntries& sorted();
@@ -23,7 +26,7 @@ public:
     void visit_in_order(Visit visit) {
         if (sorted_.empty()) {
             sort();
-            visit_entries(unsorted_, visit);
+            visit_entries(std::views::transform(unsorted_, &KeyWord::entry), visit);
         } else {
             visit_entries(sorted(), visit);
         }
@@ -34,9 +37,11 @@ private:
 
     /// Each entry is in one of the two.
     SortedEntries sorted_;
-    std::vector<const CacheEntry*> unsorted_;
+    std::vector<KeyWord> unsorted_;
     /// What all keys in `unsorted_` start with.
     BytesView common_;
+    /// All but the first so many have the word that follows that.
+    size_t stale_words_ = 0;
     bool needs_sort_ = false;
 };
 

@@ -38,13 +38,13 @@ using SortedEntries = absl::btree_set<const CacheEntry*, EntryLess>;
 /// Visits entries whose order is not that of their memory.
 template <typename Entries, typename Visit>
 void visit_entries(const Entries& entries, Visit visit) {
-    constexpr int lead = 8;
+    constexpr int lead = 12;
     constexpr size_t most_prefetched = 256;
     // The entry is fetched first, and tells where its value is.
     auto far = entries.begin();
     auto near = entries.begin();
     for (int i = 0; i < 2 * lead && far != entries.end(); ++i, ++far) {
-        std::advance(near, i % 2);
+        std::ranges::advance(near, i % 2);
     }
     for (const CacheEntry* entry : entries) {
         if (far != entries.end()) {

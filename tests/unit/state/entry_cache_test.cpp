@@ -56,6 +56,37 @@ TEST_F(Cache, GivesItsDirtyKeysInOrderWhateverTheyHaveInCommon) {
     }
 }
 
+TEST(EntryList, SortsKeysWhoseCommonStartShrinksBetweenSortsAndDrops) {
+    std::seed_seq seed{3};
+    std::mt19937 random(seed);
+    for (int round = 0; round < 200; ++round) {
+        Arena memory;
+        EntryList list;
+        std::set<Bytes> held;
+        for (size_t common = 20; common > 0; --common) {
+            for (size_t left = random() % 30; left > 0; --left) {
+                const Bytes key = concat(Bytes(common, '5'), random() % 1000);
+                if (held.insert(key).second) {
+                    auto* entry = new (memory.allocate(sizeof(CacheEntry) + key.size()))
+                        CacheEntry{.key_size = static_cast<uint32_t>(key.size())};
+                    copy_bytes(reinterpret_cast<char*>(entry + 1), key);
+                    list.add(*entry);
+                }
+            }
+            if (random() % 4 == 0) {
+                const Bytes bound = Bytes(common, '5') + "3";
+                list.drop_below(bound);
+                held.erase(held.begin(), held.lower_bound(bound));
+            }
+            if (random() % 4 == 0) {
+                std::vector<BytesView> seen;
+                list.visit_in_order([&](BytesView key, auto /*value*/) { seen.push_back(key); });
+                ASSERT_TRUE(std::ranges::equal(seen, held)) << round << ' ' << common;
+            }
+        }
+    }
+}
+
 TEST_F(Cache, KeepsKeysThatComeBack) {
     constexpr uint64_t keys = 20'000;
     for (int commit = 0; commit < 15; ++commit) {
