@@ -11,8 +11,7 @@ namespace {
 ///
 /// The cache has two halves. When the young one is full, the old one is drained and they change
 /// places, so that a group always stays a while for the rows that follow it. While hardly any
-/// row finds its group there, it is drained after each few, which the processor's cache still
-/// holds.
+/// row finds its group there, it stays empty, and the rows pass it by.
 class CachedAggregate final : public Aggregation {
 public:
     CachedAggregate(const plan::Step& step, TaskContext& task, Operator& next,
@@ -21,12 +20,12 @@ public:
           keys_(step.shape, layout_.is_windowed()),
           young_(make_table()),
           old_(make_table()),
-          corrected_(corrects_ ? make_table() : nullptr),
+          passing_(make_table()),
           row_count_(std::get<plan::Aggregate>(step.action).row_count) {}
 
     void push(Changes changes, Arena& arena) override {
         // More would lose their prefetched pages before their turn.
-        constexpr size_t batch = 256;
+        constexpr size_t batch = 64;
         while (!changes.empty()) {
             const Changes some = changes.first(std::min(changes.size(), batch));
             changes = changes.subspan(some.size());
@@ -47,12 +46,12 @@ private:
         int64_t lookups = 0;
         int64_t misses = 0;
         const std::span keys = keys_.of(changes);
-        if (mostly_misses_) {
+        if (mostly_misses_ && !is_passed_by()) {
             old_->prefetch(keys);
             young_->prefetch(keys);
-            if (!is_windowed) {
-                store_.prefetch(keys);
-            }
+        }
+        if (mostly_misses_ && !is_windowed) {
+            store_.prefetch(keys);
         }
         for (size_t i = 0; i < changes.size(); ++i) {
             const Change& change = changes[i];
@@ -71,6 +70,11 @@ private:
                 correct(change, keys[i], arena);
                 continue;
             }
+            if (is_passed_by()) {
+                ++misses;
+                pass(change, keys[i].bytes, arena);
+                continue;
+            }
             if (Group* group = old_->groups().empty() ? nullptr : old_->look_up(keys[i]);
                 group != nullptr && group->rows != 0) {
                 old_->apply(*group, change);
@@ -85,10 +89,6 @@ private:
                 load(*young_, group, change, !holds_back());
             }
             young_->apply(group, change);
-            if (options_.cache_bytes == 0) {
-                write_back(group, change.headers, !holds_back(), arena);
-                young_->clear();
-            }
         }
         mostly_misses_ = 4 * misses > std::ssize(changes);
         note_changes(changes.size());
@@ -97,7 +97,6 @@ private:
         emit(arena);
         if (changes_to_pass_ > 0) {
             changes_to_pass_ -= std::ssize(changes);
-            drain(*young_, false);
         } else {
             round_.changes += std::ssize(changes);
             round_.misses += misses;
@@ -127,21 +126,43 @@ private:
         return std::make_unique<GroupTable>(layout_.accumulators());
     }
 
+    bool is_passed_by() const { return changes_to_pass_ > 0 || options_.cache_bytes == 0; }
+
+    void pass(const Change& change, BytesView key, Arena& arena) {
+        if (layout_.is_windowed()) {
+            expect_closing(change.window_end);
+        }
+        Group& group = passing_->add(key);
+        load(*passing_, group, change, !holds_back());
+        passing_->apply(group, change);
+        // A cache drops the headers, and so must a row that passes it by chance.
+        const bool keeps_headers = options_.cache_bytes == 0;
+        const size_t bytes =
+            write_back(group, keeps_headers ? change.headers : std::span<const Header>(),
+                       !holds_back(), arena);
+        passing_->clear();
+        // A large state is worth the cache even if few rows share it.
+        constexpr size_t most_passing_bytes = kilobyte;
+        if (bytes > most_passing_bytes) {
+            changes_to_pass_ = 0;
+        }
+    }
+
     /// Each is a result of its own, so it passes the cache by.
     void correct(const Change& change, const HashedKey& key, Arena& arena) {
         if (young_->look_up(key) != nullptr || old_->look_up(key) != nullptr) {
             drain();
         }
-        Group& group = corrected_->find(key);
-        load(*corrected_, group, change, true);
+        Group& group = passing_->add(key.bytes);
+        load(*passing_, group, change, true);
         if (group.is_stored && unlist(group.key, change.window_end)) {
             // It came due earlier in this batch.
             results_.push_back(layout_.decode(
                 group.key, layout_.stored_value(group.timestamp, group.states()), arena));
         }
-        corrected_->apply(group, change);
+        passing_->apply(group, change);
         write_back(group, change.headers, true, arena);
-        corrected_->clear();
+        passing_->clear();
     }
 
     void load(GroupTable& table, Group& group, const Change& change, bool will_emit) {
@@ -159,7 +180,8 @@ private:
         }
     }
 
-    void write_back(Group& group, std::span<const Header> headers, bool emits, Arena& arena) {
+    /// Returns the size of what it stored.
+    size_t write_back(Group& group, std::span<const Header> headers, bool emits, Arena& arena) {
         Change change = layout_.describe(group.key, arena);
         const BytesView value = layout_.stored_value(group.timestamp, group.states());
         // One too large for its changelog fails the query: to skip it would lose all its cached
@@ -172,7 +194,7 @@ private:
             if (!group.is_stored) {
                 list_as_open(group.key, change.window_end);
             }
-            return;
+            return value.size();
         }
         change.timestamp = group.timestamp;
         change.headers = headers;
@@ -188,6 +210,7 @@ private:
                                   .data();
         }
         results_.push_back(change);
+        return value.size();
     }
 
     Gathered gather_due() override {
@@ -223,12 +246,12 @@ private:
         round_ = {};
     }
 
-    void drain(GroupTable& half, bool is_cold = true) {
+    void drain(GroupTable& half) {
         constexpr size_t batch = 256;
         for (std::span rest = half.groups(); !rest.empty();) {
             const std::span groups = rest.first(std::min(rest.size(), batch));
             rest = rest.subspan(groups.size());
-            if (is_cold && !layout_.is_windowed()) {
+            if (!layout_.is_windowed()) {
                 const std::span keys(draining_.make_array<HashedKey>(groups.size()), groups.size());
                 std::ranges::transform(groups, keys.begin(), hashed, &Group::key);
                 store_.prefetch(keys);
@@ -247,7 +270,8 @@ private:
     GroupKeys keys_;
     std::unique_ptr<GroupTable> young_;
     std::unique_ptr<GroupTable> old_;
-    std::unique_ptr<GroupTable> corrected_;
+    /// Holds the group of a row that passes the cache by.
+    std::unique_ptr<GroupTable> passing_;
     std::optional<size_t> row_count_;
     /// In the last batch.
     bool mostly_misses_ = false;

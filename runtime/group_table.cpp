@@ -39,12 +39,14 @@ GroupTable::~GroupTable() {
 }
 
 Group& GroupTable::find(const HashedKey& key) {
-    return index_.find_or_add(key, [&] {
-        void* place = memory_.allocate(sizeof(Group) + accumulators_.size());
-        auto* group = new (place) Group{.key = memory_.copy(key.bytes)};
-        accumulators_.initialize(group->states());
-        return groups_.emplace_back(group);
-    });
+    return index_.find_or_add(key, [&] { return &add(key.bytes); });
+}
+
+Group& GroupTable::add(BytesView key) {
+    void* place = memory_.allocate(sizeof(Group) + accumulators_.size());
+    auto* group = new (place) Group{.key = memory_.copy(key)};
+    accumulators_.initialize(group->states());
+    return *groups_.emplace_back(group);
 }
 
 void GroupTable::apply(Group& group, const Change& change) {

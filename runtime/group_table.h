@@ -64,6 +64,8 @@ public:
     void prefetch(std::span<const HashedKey> keys) const { index_.prefetch(keys); }
     /// A new group has no rows, and initialized states.
     Group& find(const HashedKey& key);
+    /// A new group, which cannot be found.
+    Group& add(BytesView key);
     /// Null if there is none.
     Group* look_up(const HashedKey& key) { return index_.find(key); }
     /// Adds the change to its group, or takes it back.

@@ -67,10 +67,10 @@ public:
     /// It keeps as many slots as these items needed, so that a small one is quick to clear.
     void clear() {
         const size_t slots = std::max(std::bit_ceil(size_ * 4 / 3), fewest_slots);
-        if (slots == slots_.size()) {
-            std::ranges::fill(slots_, Slot());
-        } else {
+        if (slots != slots_.size()) {
             slots_ = std::vector<Slot>(slots);
+        } else if (size_ != 0) {
+            std::ranges::fill(slots_, Slot());
         }
         size_ = 0;
     }
