@@ -46,11 +46,6 @@ rocksdb::CompressionType cheap_compression() {
     return has_lz4 ? rocksdb::kLZ4Compression : rocksdb::kNoCompression;
 }
 
-/// One memtable fills while another is flushed, which leaves a third to the block cache.
-size_t memtable_bytes(size_t memory_bytes) {
-    return std::min(memory_bytes / 3, size_t{32} << 20U);
-}
-
 rocksdb::BlockBasedTableOptions table_options(std::shared_ptr<rocksdb::Cache> cache) {
     rocksdb::BlockBasedTableOptions table;
     table.block_cache = std::move(cache);
@@ -90,6 +85,11 @@ public:
 
 std::shared_ptr<rocksdb::Logger> no_rocks_log() {
     return std::make_shared<NoLog>();
+}
+
+/// One memtable fills while another is flushed, which leaves a third to the block cache.
+size_t memtable_bytes(size_t memory_bytes) {
+    return std::min(memory_bytes / 3, size_t{32} << 20U);
 }
 
 rocksdb::Options rocks_options(size_t memory_bytes) {

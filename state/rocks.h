@@ -34,6 +34,9 @@ std::shared_ptr<rocksdb::Logger> no_rocks_log();
 /// few threads. Memtables and the block cache share that budget.
 rocksdb::Options rocks_options(size_t memory_bytes);
 
+/// The size of one memtable under that budget.
+size_t memtable_bytes(size_t memory_bytes);
+
 /// Gives a database that was opened with those options another budget.
 rocksdb::Status resize_rocks(rocksdb::DB& database, size_t memory_bytes);
 

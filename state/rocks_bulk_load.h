@@ -12,7 +12,4 @@ std::unique_ptr<BulkLoad> make_bulk_load(std::shared_ptr<rocksdb::DB> database,
                                          const RocksFolder& folder, Bytes prefix,
                                          size_t memory_bytes);
 
-/// Removes what a crash in the middle of a load has left.
-void remove_unfinished_loads(const RocksFolder& folder);
-
 }  // namespace weir

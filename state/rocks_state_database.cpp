@@ -16,6 +16,7 @@
 #include "state/rocks_bulk_load.h"
 #include "state/rocks_leftovers.h"
 #include "state/rocks_state_options.h"
+#include "state/sorted_files.h"
 #include "state/state_memory.h"
 #include "state/write_back_store.h"
 
@@ -162,7 +163,7 @@ public:
                   .remedy = "It is rebuilt from the changelogs."},
                  [this] { return rocks_state_options(memory_.rocks_bytes()); }),
           flush_(std::chrono::milliseconds(options.flush_delay_ms), [this] { flush(); }) {
-        remove_unfinished_loads(folder_);
+        remove_unfinished_files(folder_);
         try {
             check_format();
         } catch (const StorageError&) {
@@ -267,10 +268,35 @@ private:
     void check(const rocksdb::Status& status) const { check_rocks(status, folder_, "write"); }
 
     void write_due(std::span<WriteBackStore* const> stores, size_t bytes) {
+        if (suits_a_file(stores, bytes)) {
+            write_as_file({stores.begin(), stores.end()});
+        } else {
+            write_as_batch(stores, bytes);
+        }
+        std::ranges::for_each(stores, &WriteBackStore::finish_write);
+    }
+
+    bool suits_a_file(std::span<WriteBackStore* const> stores, size_t bytes) {
+        // Below this, a file of its own costs more than it saves.
+        constexpr size_t fewest_bytes = 8 * megabyte;
+        if (bytes < std::max(fewest_bytes, memtable_bytes(memory_.rocks_bytes()) / 2) ||
+            !std::ranges::all_of(stores, &WriteBackStore::is_due_sorted)) {
+            return false;
+        }
+        // While compaction is behind, a file would wait for it long before a batch does.
+        const auto database = rocks_.get();
+        std::string newest_files;
+        return database->GetProperty(rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0",
+                                     &newest_files) &&
+               std::stoi(newest_files) <= database->GetOptions().level0_file_num_compaction_trigger;
+    }
+
+    void write_as_batch(std::span<WriteBackStore* const> stores, size_t bytes) {
         // Growing by doubling would hold three times as much.
         rocksdb::WriteBatch batch(bytes);
         for (WriteBackStore* store : stores) {
-            if (const auto record = store->prepare_write(batch)) {
+            if (const auto record = store->due_record()) {
+                store->add_due(batch);
                 check(batch.Put(record_key(store->name()), record_bytes(*record)));
             }
         }
@@ -278,7 +304,24 @@ private:
             write(batch);
             memory_.note_write(*rocks_.get(), batch.GetDataSize());
         }
-        std::ranges::for_each(stores, &WriteBackStore::finish_write);
+    }
+
+    // The records in it replace older ones, so RocksDB hides the file from earlier snapshots.
+    void write_as_file(std::vector<const WriteBackStore*> stores) {
+        const auto database = rocks_.get();
+        SortedFiles file(*database, folder_, SortedFiles::Use::Commit);
+        std::ranges::sort(stores, {}, &WriteBackStore::name);
+        for (const WriteBackStore* store : stores) {
+            if (const auto record = store->due_record()) {
+                file.add(record_prefix, store->name(), record_bytes(*record));
+            }
+        }
+        std::ranges::sort(stores, {}, &WriteBackStore::prefix);
+        for (const WriteBackStore* store : stores) {
+            store->add_due(file);
+        }
+        file.ingest();
+        memory_.fit(*database);
     }
 
     void close(WriteBackStore& store) {

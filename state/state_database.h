@@ -66,7 +66,7 @@ public:
 
 /// The one RocksDB that holds every store of a server. Any thread may call it, and it outlives its
 /// stores and snapshots. A crash may lose the latest commits, but each only whole and with all that
-/// followed it: the changelog has them. Failures throw StorageError.
+/// followed it in its stores: the changelog has them. Failures throw StorageError.
 class StateDatabase {
 public:
     virtual ~StateDatabase() = default;
@@ -83,7 +83,7 @@ public:
     /// For a store that exists.
     virtual std::unique_ptr<BulkLoad> load(const std::string& name) = 0;
 
-    /// Writes the stores' uncommitted writes, expiries and stamps in one atomic batch. Those with a
+    /// Writes the stores' uncommitted writes, expiries and stamps atomically. Those with a
     /// lifetime, or that may wait, can follow with a later commit, or when their store is closed.
     virtual void commit(std::span<const StoreCommit> stores) = 0;
 

@@ -187,32 +187,64 @@ size_t WriteBackStore::release_all() {
     return held_.release_all();
 }
 
-std::optional<StoreRecord> WriteBackStore::prepare_write(rocksdb::WriteBatch& batch) {
+std::optional<StoreRecord> WriteBackStore::due_record() const {
     const std::span due = held_.due();
     if (due.empty()) {
         return std::nullopt;
     }
-    const Bytes& bound = due.back().expired_below;
-    if (bound != committed_.expired_below &&
-        (!tail_.covers(committed_.expired_below) ||
-         tail_.seek(committed_.expired_below, bound).valid())) {
-        // It starts at the bare prefix for the sake of the insert hints: see StoreOfKey.
-        check_rocks(batch.DeleteRange(committed_.prefix, prefixed(bound)), folder_, "write");
+    return StoreRecord{.prefix = committed_.prefix,
+                       .expired_below = due.back().expired_below,
+                       .stamp = due.back().stamp};
+}
+
+bool WriteBackStore::is_due_sorted() const {
+    return held_.due().size() <= 1 && !is_range_due();
+}
+
+bool WriteBackStore::is_range_due() const {
+    const std::span due = held_.due();
+    if (due.empty()) {
+        return false;
     }
+    const Bytes& bound = due.back().expired_below;
+    return bound != committed_.expired_below &&
+           (!tail_.covers(committed_.expired_below) ||
+            tail_.seek(committed_.expired_below, bound).valid());
+}
+
+template <typename Visit>
+void WriteBackStore::visit_due(Visit visit) const {
+    const std::span due = held_.due();
     for (const StoreWrites& writes : due) {
         if (held_.is_useless(writes)) {
             continue;
         }
+        const BytesView bound = due.back().expired_below;
         visit_entries(writes.entries, [&](BytesView key, std::optional<BytesView> value) {
-            if (value && !BytesLess()(key, bound)) {
-                check_rocks(batch.Put(prefixed(key), *value), folder_, "write");
-            } else if (!value && (due.size() > 1 || !tail_.covers(key) || tail_.find(key))) {
-                check_rocks(batch.Delete(prefixed(key)), folder_, "write");
+            if (value ? !BytesLess()(key, bound)
+                      : due.size() > 1 || !tail_.covers(key) || tail_.find(key)) {
+                visit(key, value);
             }
         });
     }
-    return StoreRecord{
-        .prefix = committed_.prefix, .expired_below = bound, .stamp = due.back().stamp};
+}
+
+void WriteBackStore::add_due(rocksdb::WriteBatch& batch) {
+    if (is_range_due()) {
+        // It starts at the bare prefix for the sake of the insert hints: see StoreOfKey.
+        const BytesView end = prefixed(held_.due().back().expired_below);
+        check_rocks(batch.DeleteRange(committed_.prefix, end), folder_, "write");
+    }
+    visit_due([&](BytesView key, std::optional<BytesView> value) {
+        check_rocks(value ? batch.Put(prefixed(key), *value) : batch.Delete(prefixed(key)), folder_,
+                    "write");
+    });
+}
+
+void WriteBackStore::add_due(SortedFiles& files) const {
+    visit_due([&](BytesView key, std::optional<BytesView> value) {
+        files.add(committed_.prefix, key, value);
+    });
 }
 
 void WriteBackStore::finish_write() {

@@ -8,6 +8,7 @@
 #include "state/held_commits.h"
 #include "state/key_filter.h"
 #include "state/rocks_reading.h"
+#include "state/sorted_files.h"
 #include "state/state_database.h"
 #include "state/store_tail.h"
 #include "state/store_writes.h"
@@ -48,18 +49,26 @@ public:
     bool is_ahead_of_snapshots() const override { return cache_.is_waiting(); }
 
     const std::string& name() const { return name_; }
+    BytesView prefix() const { return committed_.prefix; }
     /// Takes the uncommitted writes as committed. Returns about how many bytes are due to RocksDB.
     size_t commit(const Bytes& stamp, bool may_wait);
     /// Makes all due that it can, before it is closed. Returns as `commit` does.
     size_t release_all();
-    /// Adds what is due to `batch`, and returns the record that goes with it. None if nothing is.
-    std::optional<StoreRecord> prepare_write(rocksdb::WriteBatch& batch);
-    /// Call once that batch is written.
+    /// The record that goes with what is due. None if nothing is.
+    std::optional<StoreRecord> due_record() const;
+    /// Whether what is due is single keys in order, as a file takes them.
+    bool is_due_sorted() const;
+    void add_due(rocksdb::WriteBatch& batch);
+    void add_due(SortedFiles& files) const;
+    /// Call once that is written.
     void finish_write();
 
 private:
     void write(BytesView key, std::optional<BytesView> value);
     void load_tail();
+    bool is_range_due() const;
+    template <typename Visit>
+    void visit_due(Visit visit) const;
     void commit_to_tail(const StoreWrites& writes);
     void start_filter();
     BytesView prefixed(BytesView key);

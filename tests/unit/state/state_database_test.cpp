@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <filesystem>
 #include <fstream>
@@ -246,6 +247,68 @@ TEST_F(State, CommitsThatWaitAreWrittenTogetherOrLeftToTheChangelog) {
     EXPECT_EQ(store->get("apples"), Bytes(40'000, 'd'));
     EXPECT_EQ(readable(), 'd');
     EXPECT_EQ(store->stamp(), "d");
+}
+
+TEST_F(State, ALargeCommitIsOneFileThatFollowsAllEarlierOnes) {
+    const Bytes large(9 * megabyte, 'x');
+    // Their names and their numbers are in opposite orders.
+    auto second = database->open_store("second");
+    auto first = database->open_store("first");
+    auto other = database->open_store("other");
+    first->put("erased", "1");
+    first->put("replaced", "1");
+    commit(*first, "small");
+    other->put("pears", "3");
+    commit(*other);
+    auto before = database->snapshot();
+
+    first->erase("erased");
+    first->put("replaced", "2");
+    second->put("large", large);
+    database->commit(std::to_array<StoreCommit>({{first.get(), "one"}, {second.get(), "two"}}));
+    EXPECT_EQ(before->get("first", "erased"), "1");
+    EXPECT_EQ(before->get("first", "replaced"), "1");
+    EXPECT_EQ(before->get("second", "large"), std::nullopt);
+    EXPECT_TRUE(database->snapshot()->get("second", "large") == large);
+
+    // What a crash would leave.
+    fs::copy(path, folder + "/copy", fs::copy_options::recursive);
+    const auto copy = open_state_database(folder + "/copy");
+    const auto after = copy->snapshot();
+    EXPECT_EQ(after->get("first", "erased"), std::nullopt);
+    EXPECT_EQ(after->get("first", "replaced"), "2");
+    EXPECT_TRUE(after->get("second", "large") == large);
+    EXPECT_EQ(after->get("other", "pears"), "3");
+    EXPECT_EQ(copy->open_store("first")->stamp(), "one");
+    EXPECT_EQ(copy->open_store("second")->stamp(), "two");
+}
+
+TEST_F(State, ALargeCommitThatExpiresKeysLosesThem) {
+    const auto store = database->open_store("windows");
+    store->put("a", "1");
+    commit(*store);
+    store->expire_below("b");
+    store->put("c", Bytes(9 * megabyte, 'x'));
+    commit(*store);
+    EXPECT_EQ(database->snapshot()->get("windows", "a"), std::nullopt);
+    EXPECT_TRUE(database->snapshot()->get("windows", "c").has_value());
+}
+
+TEST_F(State, ALargeCommitThatFindsTheDiskFullLeavesTheOneBefore) {
+    fill_and_close();
+    reopen();
+    auto store = database->open_store("totals");
+    store->put("pears", Bytes(9 * megabyte, 'x'));
+    {
+        const FullDisk full(megabyte);
+        EXPECT_THROW(commit(*store, "large"), StorageError);
+    }
+    EXPECT_TRUE(database->has_failed());
+    store.reset();
+    store = database->open_store("totals");
+    EXPECT_EQ(store->get("pears"), "3");
+    EXPECT_EQ(store->stamp(), "");
+    EXPECT_TRUE(fs::is_empty(path + "/loading"));
 }
 
 TEST_F(State, ASnapshotDoesNotMove) {
