@@ -9,6 +9,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # When it optimises, g++ 12 gives these two warnings for correct uses of the standard library.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -Wno-maybe-uninitialized -Wno-restrict")
+# It also joins the two words of a value through the stack, and the load then waits for both stores.
+string(APPEND CMAKE_CXX_FLAGS_RELEASE " -fno-tree-slp-vectorize")
 set(CMAKE_CXX_FLAGS_DEBUG "-O0")
 
 # A newer g++ than the tests use has new warnings, which are no reason to deny anyone a build.
