@@ -85,7 +85,10 @@ bool is_narrow(Int128 number) {
 }
 
 /// The unscaled value with `zeros` more digits, if that makes at most 38.
-std::optional<Int128> narrow(Value number, int zeros = 0) {
+[[gnu::always_inline]] inline std::optional<Int128> narrow(Value number, int zeros = 0) {
+    if (zeros == 0 && !number.is_wide_decimal()) [[likely]] {
+        return number.as_int();
+    }
     if (zeros > narrow_digits || (number.is_wide_decimal() && number.as_bytes().size() > 16)) {
         return std::nullopt;
     }

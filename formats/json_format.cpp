@@ -1,6 +1,7 @@
 #include "formats/json_format.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/appender.h"
@@ -88,19 +89,46 @@ void escape_surrogate_pairs(Bytes& out, size_t start) {
     }
 }
 
-/// Writes an integer, or ASCII that needs no escapes. False if the value is anything else.
+constexpr auto units_of_places = [] {
+    std::array<uint64_t, 19> units{1};
+    for (size_t i = 1; i < units.size(); ++i) {
+        units[i] = units[i - 1] * 10;
+    }
+    return units;
+}();
+
+[[gnu::always_inline]] inline void write_scaled(int64_t unscaled, size_t places, Appender& out) {
+    // A sign, a point, 19 digits, and what is written past them.
+    constexpr size_t longest = 32;
+    char* start = out.room(longest);
+    *start = '-';
+    start += unscaled < 0 ? 1 : 0;
+    const auto bits = static_cast<uint64_t>(unscaled);
+    const uint64_t size = unscaled < 0 ? 0 - bits : bits;
+    if (places == 0) {
+        out.keep(json_words::write_number(start, size));
+        return;
+    }
+    // A 1 in front keeps the fraction's zeros, and the point takes its place.
+    const uint64_t unit = units_of_places[places];
+    char* point = json_words::write_number(start, size / unit);
+    out.keep(json_words::write_number(point, unit + (size % unit)));
+    *point = '.';
+}
+
+/// Writes an integer, a short decimal, or ASCII that needs no escapes. False for anything else.
 bool write_plain(Value value, Appender& out) {
     const TypeId kind = value.kind();
     if (kind == TypeId::Integer || kind == TypeId::Bigint || kind == TypeId::Timestamp) {
-        constexpr size_t longest = 20;
-        char* start = out.room(longest);
-        *start = '-';
-        const auto bits = static_cast<uint64_t>(value.as_int());
-        out.keep(value.as_int() < 0 ? json_words::write_number(start + 1, 0 - bits)
-                                    : json_words::write_number(start, bits));
+        write_scaled(value.as_int(), 0, out);
         return true;
     }
-    // The quotes, and what the search reads past them.
+    if (kind == TypeId::Decimal && !value.is_wide_decimal() && value.scale() >= 0 &&
+        value.scale() < std::ssize(units_of_places)) {
+        write_scaled(value.as_int(), static_cast<size_t>(value.scale()), out);
+        return true;
+    }
+    // The quotes, and what is written past the text.
     constexpr size_t margin = 32;
     const std::string_view text = value.as_bytes();
     if (kind != TypeId::String || text.size() > Appender::capacity - margin) {
@@ -108,15 +136,11 @@ bool write_plain(Value value, Appender& out) {
     }
     char* start = out.room(text.size() + margin);
     *start++ = '"';
-    char* end = start + text.copy(start, text.size());
-    std::memset(end, '"', 16);
-    // Reading the copy would wait for its stores, but only it may be read past its end.
-    const char* last = text.data() + (text.size() - std::min<size_t>(text.size(), 16));
-    if (text.size() < 16 ? json_words::count_plain(start) < text.size()
-                         : json_words::skip_plain_text(text.data(), last) < last ||
-                               json_words::count_plain(last) < 16) {
+    if (!json_words::copy_plain_text(start, text)) {
         return false;
     }
+    char* end = start + text.size();
+    *end = '"';
     out.keep(end + 1);
     return true;
 }

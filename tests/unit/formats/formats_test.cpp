@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/decimal.h"
 #include "core/error.h"
 #include "core/json_text.h"
 #include "core/text.h"
@@ -242,6 +243,17 @@ TEST(Json, AgreesWithTheGeneralReaderOnDamagedRecords) {
     }
 }
 
+TEST(Json, FindsTheEndOfTextOfAnyLengthOnlyWithinTheRecord) {
+    Reading read(spec_of("JSON", {{"A", TypeId::String}}));
+    for (size_t size = 0; size < 220; ++size) {
+        const std::string text(size, 'x');
+        ASSERT_EQ(read(concat(R"({"a":")", text, R"("})")), concat("[\"", text, "\"]"));
+        for (const BytesView beyond : {"x", "\"}", "xxxxxxxxxxxxxxxxxxxx\"}"}) {
+            ASSERT_TRUE(read(concat(R"({"a":")", text), beyond).starts_with("error: ")) << size;
+        }
+    }
+}
+
 TEST(Json, ReadsRecordsWithEverNewNames) {
     const Type counts = Type::map(TypeId::String, TypeId::Integer);
     std::string members;
@@ -291,9 +303,28 @@ TEST(Json, WritesNumbersOfEveryLength) {
     }
 }
 
+TEST(Json, WritesDecimalsOfEveryLengthAndScale) {
+    const auto encoder = make_encoder(spec_of("JSON", {{"A", Type::decimal(40, 20)}}, true));
+    const auto written = [&](Value number) {
+        Bytes out;
+        encoder->encode({&number, 1}, out);
+        return out;
+    };
+    EXPECT_EQ(written(Value::decimal(-50, 3)), "-0.050");
+    EXPECT_EQ(written(Value::decimal(INT64_MIN, 18)), "-9.223372036854775808");
+    for (int scale = -2; scale <= 20; ++scale) {
+        for (int64_t size = 0; size < INT64_MAX / 2; size += (size / 2) + 1) {
+            for (const int64_t unscaled : {size, -size, INT64_MAX - size, INT64_MIN + size}) {
+                const Value number = Value::decimal(unscaled, scale);
+                ASSERT_EQ(written(number), decimal::to_string(number));
+            }
+        }
+    }
+}
+
 TEST(Json, EscapesACharacterAtAnyPlace) {
     Reading read(spec_of("JSON", {{"A", TypeId::String}}, true));
-    for (size_t before = 0; before < 36; ++before) {
+    for (size_t before = 0; before < 100; ++before) {
         for (size_t after = 0; after < 36; ++after) {
             const std::string record =
                 concat('"', std::string(before, 'x'), "\\n", std::string(after, 'x'), '"');
