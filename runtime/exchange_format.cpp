@@ -76,8 +76,9 @@ const SourceRecord* read_source(ByteReader& in, std::span<const Header> headers,
     return source;
 }
 
-Change read_change(unsigned flags, ByteReader& in, const plan::Shape& shape, Arena& arena) {
-    Change change{.timestamp = in.signed_varint()};
+void read_change(unsigned flags, ByteReader& in, const plan::Shape& shape, Arena& arena,
+                 Change& change) {
+    change.timestamp = in.signed_varint();
     if ((flags & is_combined) != 0) {
         change.combined = static_cast<uint32_t>(in.varint());
     } else {
@@ -100,7 +101,6 @@ Change read_change(unsigned flags, ByteReader& in, const plan::Shape& shape, Are
     if ((flags & has_source) != 0) {
         change.source = read_source(in, change.headers, arena);
     }
-    return change;
 }
 
 }  // namespace
@@ -169,7 +169,9 @@ void read_record(BytesView record, const plan::Shape& shape, Arena& arena,
             const auto lane = static_cast<int32_t>(in.varint());
             marks.emplace_back(lane, LaneMark::load(in));
         } else {
-            changes.push_back(read_change(flags, in, shape, arena));
+            // In place: a copy would wait for each of the small stores that made it.
+            static constexpr Change blank;
+            read_change(flags, in, shape, arena, changes.emplace_back(blank));
         }
     }
 }

@@ -38,9 +38,12 @@ public:
 
     /// A row came from the lane, whose time is now `time`.
     void observe(size_t lane, int64_t time) {
-        const LaneMark& mark = lanes_[lane];
-        if (time > mark.time || mark.idle) {
+        LaneMark& mark = lanes_[lane];
+        if (mark.idle) [[unlikely]] {
             report(lane, {.time = time, .at_end = mark.at_end});
+        } else if (time > mark.time) {
+            mark.time = time;
+            recompute();
         }
     }
 

@@ -25,9 +25,11 @@ constexpr unsigned append_time_bit = 0x08;
 constexpr unsigned transactional_bit = 0x10;
 constexpr unsigned control_bit = 0x20;
 
-[[gnu::always_inline]] inline std::optional<BytesView> take_nullable(ByteReader& in) {
-    const int64_t size = in.signed_varint();
-    return size < 0 ? std::nullopt : std::optional(in.take(static_cast<size_t>(size)));
+/// Fills an empty `field` in place, since a returned one would be copied through the stack.
+[[gnu::always_inline]] inline void take_nullable(ByteReader& in, std::optional<BytesView>& field) {
+    if (const int64_t size = in.signed_varint(); size >= 0) {
+        field.emplace(in.take(static_cast<size_t>(size)));
+    }
 }
 
 int64_t wrapping_sum(int64_t left, int64_t right) {
@@ -145,8 +147,8 @@ private:
         in.byte();  // attributes
         record.timestamp = wrapping_sum(first_timestamp, in.signed_varint());
         record.offset = Offset{wrapping_sum(base, in.signed_varint())};
-        record.key = take_nullable(in);
-        record.value = take_nullable(in);
+        take_nullable(in, record.key);
+        take_nullable(in, record.value);
         if (const int64_t count = in.signed_varint(); count != 0) {
             record.headers = take_headers(in, static_cast<size_t>(count));
         }
@@ -156,8 +158,10 @@ private:
         require(count <= in.rest().size(), "damaged headers");
         const std::span headers(memory_->headers.make_array<Header>(count), count);
         for (Header& header : headers) {
-            header.key = take_nullable(in).value_or("");
-            header.value = take_nullable(in);
+            std::optional<BytesView> key;
+            take_nullable(in, key);
+            header.key = key.value_or("");
+            take_nullable(in, header.value);
         }
         return headers;
     }
