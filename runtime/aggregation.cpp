@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "state/bytes_map.h"
 
 namespace weir {
 
@@ -116,7 +117,8 @@ void Aggregation::prepare_closing() {
     gathered_ = gather_due();
     gathered_at_ = times_.watermark;
     std::ranges::sort(due_, [](const DueGroup& left, const DueGroup& right) {
-        return left.end != right.end ? left.end > right.end : left.group->key > right.group->key;
+        return left.end != right.end ? left.end > right.end
+                                     : BytesLess()(right.group->key, left.group->key);
     });
 }
 
@@ -146,6 +148,9 @@ bool Aggregation::close_some(Arena& arena) {
             break;
         }
         if (is_cached) {
+            // They are in the order of their keys, not of their memory.
+            constexpr size_t lead = 8;
+            __builtin_prefetch(due_[due_.size() - std::min(lead, due_.size())].group);
             close_cached(*due_.back().group, arena);
             due_.pop_back();
         } else {

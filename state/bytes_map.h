@@ -45,17 +45,19 @@ struct BytesLess {
     }
 };
 
-/// As `==`, but inline for the keys of one or two numbers.
+/// As `==`, but inline for the keys of up to three numbers.
 inline bool are_equal(BytesView left, BytesView right) {
     constexpr size_t word = sizeof(uint64_t);
     const size_t size = left.size();
-    if (size != right.size() || size < word || size > 3 * word) {
+    if (size != right.size() || size < word || size > 4 * word) {
         return left == right;
     }
     const auto agree_at = [&](size_t at) {
         return std::memcmp(left.data() + at, right.data() + at, word) == 0;
     };
-    return agree_at(0) && agree_at((size - word) / 2) && agree_at(size - word);
+    const size_t last = size - word;
+    const size_t second = std::min(word, last);
+    return agree_at(0) && agree_at(second) && agree_at(last - second) && agree_at(last);
 }
 
 template <typename T>

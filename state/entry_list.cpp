@@ -9,9 +9,8 @@ void EntryList::add(const CacheEntry& entry) {
     const BytesView key = entry.key();
     if (unsorted_.empty()) {
         common_ = key;
-    } else if (const BytesView shared(common_.begin(), std::ranges::mismatch(common_, key).in1);
-               shared.size() < common_.size()) {
-        common_ = shared;
+    } else if (!are_equal(key.substr(0, common_.size()), common_)) {
+        common_ = {common_.begin(), std::ranges::mismatch(common_, key).in1};
         stale_words_ = unsorted_.size();
     }
     unsorted_.push_back({word_at(key, common_.size()), &entry});

@@ -149,7 +149,7 @@ TEST_F(Cache, CountsAValueThatGrowsWhileItWaits) {
 }
 
 TEST(KeysOfBytes, AreEqualOnlyIfEachByteIs) {
-    for (size_t size = 0; size < 30; ++size) {
+    for (size_t size = 0; size < 40; ++size) {
         const Bytes key(size, 'k');
         EXPECT_TRUE(are_equal(key, Bytes(key)));
         EXPECT_FALSE(are_equal(key, key + 'k'));
