@@ -174,16 +174,18 @@ bool LoggedStore::log_changes(Writer& writer) {
     // The broker's clock would take open windows if records were stamped with event time.
     const int64_t now = clock_.now();
     std::optional<BytesView> highest;
-    store_->visit_dirty([&](BytesView key, std::optional<BytesView> value) {
-        highest = key;
-        if (value) {
-            auto* versioned = static_cast<char*>(buffer.memory().allocate(1 + value->size()));
-            *versioned = changelog_version;
-            value = BytesView(versioned, copy_bytes(versioned + 1, *value));
-        }
-        // The key is copied while the processor's cache has it.
-        buffer.keep(changelog_.partition,
-                    {.key = buffer.memory().copy(key), .value = value, .timestamp = now});
+    store_->visit_dirty([&](BytesView key, const std::optional<BytesView>& value) {
+        highest.emplace(key);
+        buffer.make(changelog_.partition, [&](Record& record, Arena& memory) {
+            // The key is copied while the processor's cache has it.
+            record.key.emplace(memory.copy(key));
+            if (value) {
+                auto* versioned = static_cast<char*>(memory.allocate(1 + value->size()));
+                *versioned = changelog_version;
+                record.value.emplace(versioned, copy_bytes(versioned + 1, *value));
+            }
+            record.timestamp = now;
+        });
     });
     buffer.send();
     if (!highest && store_->expired_below() == checkpoint_.expired_below) {

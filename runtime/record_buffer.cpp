@@ -5,41 +5,39 @@
 namespace weir {
 namespace {
 
-[[gnu::always_inline]] inline void move_into(Arena& memory, Record& record) {
-    const auto keep = [&](std::optional<BytesView>& bytes) {
+/// Field by field into an empty `copy`: a whole one would wait for the small stores that made it.
+[[gnu::always_inline]] inline void copy_into(Record& copy, const Record& record, Arena& memory) {
+    const auto keep = [&](std::optional<BytesView>& kept, const std::optional<BytesView>& bytes) {
         if (bytes) {
-            bytes = memory.copy(*bytes);
+            kept.emplace(memory.copy({bytes->data(), bytes->size()}));
         }
     };
-    keep(record.key);
-    keep(record.value);
+    keep(copy.key, record.key);
+    keep(copy.value, record.value);
+    copy.timestamp = record.timestamp;
+    copy.offset = record.offset;
     if (!record.headers.empty()) {
         const std::span headers(memory.make_array<Header>(record.headers.size()),
                                 record.headers.size());
         std::ranges::copy(record.headers, headers.begin());
         for (Header& header : headers) {
             header.key = memory.copy(header.key);
-            keep(header.value);
+            keep(header.value, header.value);
         }
-        record.headers = headers;
+        copy.headers = headers;
     }
 }
 
 }  // namespace
 
-Record copy_record(Record record, Arena& memory) {
-    move_into(memory, record);
-    return record;
+Record copy_record(const Record& record, Arena& memory) {
+    Record copy;
+    copy_into(copy, record, memory);
+    return copy;
 }
 
 void RecordBuffer::add(Partition partition, const Record& record) {
-    move_into(memory_, partitions_[number(partition)].emplace_back(record));
-    count_record();
-}
-
-void RecordBuffer::keep(Partition partition, const Record& record) {
-    partitions_[number(partition)].push_back(record);
-    count_record();
+    make(partition, [&](Record& copy, Arena& memory) { copy_into(copy, record, memory); });
 }
 
 void RecordBuffer::count_record() {

@@ -10,7 +10,7 @@
 namespace weir {
 
 /// The same record, with its bytes and headers in the arena.
-Record copy_record(Record record, Arena& memory);
+Record copy_record(const Record& record, Arena& memory);
 
 /// Gathers the records for one topic, so that the writer is called once a batch.
 class RecordBuffer {
@@ -20,9 +20,12 @@ public:
 
     /// Copies the record, and sends what has gathered if that is enough.
     void add(Partition partition, const Record& record);
-    /// As `add`, for a record that lasts until `send`, or is in `memory`.
-    void keep(Partition partition, const Record& record);
-    Arena& memory() { return memory_; }
+    /// As `add`, but `fill(record, memory)` makes it in place, with its bytes in that arena.
+    template <typename Fill>
+    void make(Partition partition, const Fill& fill) {
+        fill(partitions_[number(partition)].emplace_back(), memory_);
+        count_record();
+    }
     /// Sends the rest, and frees its memory.
     void send();
 

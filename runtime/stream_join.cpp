@@ -421,7 +421,7 @@ private:
         if (at >= kept_from(own)) {
             start_key(key_, own.segments.of(at), at);
             put_big_endian(key_, sequence_);
-            own.store.put(key_, value_);
+            own.store.add(key_, value_);
             own.segments.count(at, 1);
             own.earliest = std::min(own.earliest, at);
         }

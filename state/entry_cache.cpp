@@ -38,10 +38,10 @@ void EntryCache::remember(const HashedKey& key, std::optional<BytesView> value) 
     }
 }
 
-bool EntryCache::write(const HashedKey& written, std::optional<BytesView> value) {
+bool EntryCache::write(const HashedKey& written, const std::optional<BytesView>& value) {
     const BytesView key = written.bytes;
     const size_t bytes_before = bytes();
-    const size_t entries_before = index_.size();
+    const size_t entries_before = entries_;
     CacheEntry& entry = index_.find_or_add(written, [&] { return make_entry(key); });
     const bool may_be_new = !entry.value.get();
     const size_t capacity_before = entry.value.capacity();
@@ -53,7 +53,25 @@ bool EntryCache::write(const HashedKey& written, std::optional<BytesView> value)
     if (entry.written_in == commit_) {
         return may_be_new;
     }
-    const size_t listed_bytes = ordering_bytes + key.size() + entry.value.capacity();
+    const size_t listed_bytes = make_dirty(entry);
+    if (entries_ != entries_before) {
+        added_bytes_ += ordering_bytes;
+    } else {
+        (may_be_new ? added_bytes_ : rewritten_bytes_) += listed_bytes;
+    }
+    return may_be_new;
+}
+
+void EntryCache::add(BytesView key, BytesView value) {
+    const size_t bytes_before = bytes();
+    CacheEntry& entry = *make_entry(key);
+    set(entry, value);
+    make_dirty(entry);
+    added_bytes_ += bytes() - bytes_before + ordering_bytes;
+}
+
+size_t EntryCache::make_dirty(CacheEntry& entry) {
+    const size_t listed_bytes = ordering_bytes + entry.key_size + entry.value.capacity();
     if (entry.written_in < unstored_since_) {
         unstored_bytes_ += listed_bytes;
         if (is_waiting_) {
@@ -61,23 +79,19 @@ bool EntryCache::write(const HashedKey& written, std::optional<BytesView> value)
         }
     }
     entry.written_in = commit_;
-    if (index_.size() != entries_before) {
-        added_bytes_ += ordering_bytes;
-    } else {
-        (may_be_new ? added_bytes_ : rewritten_bytes_) += listed_bytes;
-    }
     dirty_.add(entry);
-    return may_be_new;
+    return listed_bytes;
 }
 
 CacheEntry* EntryCache::make_entry(BytesView key) {
     auto* entry = new (memory_->entries.allocate(sizeof(CacheEntry) + key.size()))
         CacheEntry{.key_size = static_cast<uint32_t>(key.size()), .read_in = round_};
     copy_bytes(reinterpret_cast<char*>(entry + 1), key);
+    ++entries_;
     return entry;
 }
 
-void EntryCache::set(CacheEntry& entry, std::optional<BytesView> value) {
+void EntryCache::set(CacheEntry& entry, const std::optional<BytesView>& value) {
     const bool is_large = value && value->size() > largest_inline_value;
     entry.value.set(value, is_large ? memory_->large_values : memory_->entries);
 }
@@ -145,19 +159,18 @@ bool EntryCache::is_worth_keeping() {
     if (!fits_budget()) {
         return false;
     }
-    if (bytes() < megabyte || index_.size() < 2 * entries_before_round_) {
+    if (bytes() < megabyte || entries_ < 2 * entries_before_round_) {
         return true;
     }
     ++round_;
-    return 8 * std::exchange(reads_of_old_, 0) >=
-           std::exchange(entries_before_round_, index_.size());
+    return 8 * std::exchange(reads_of_old_, 0) >= std::exchange(entries_before_round_, entries_);
 }
 
 void EntryCache::forget() {
     memory_ = std::make_shared<EntryMemory>();
     index_ = {};
     commit_ = unstored_since_ = 1;
-    entries_before_round_ = reads_of_old_ = 0;
+    entries_ = entries_before_round_ = reads_of_old_ = 0;
     free_bytes_ += std::exchange(charged_, 0);
 }
 

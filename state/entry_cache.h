@@ -31,7 +31,9 @@ public:
     /// Takes what the disk has for a key that is not cached, if there is room.
     void remember(const HashedKey& key, std::optional<BytesView> value);
     /// False if the key was cached with a value, and so is known to have been written before.
-    bool write(const HashedKey& written, std::optional<BytesView> value);
+    bool write(const HashedKey& written, const std::optional<BytesView>& value);
+    /// Writes a key that has no unstored entry. Only the lists get it, so `read` will not find it.
+    void add(BytesView key, BytesView value);
     /// The keys below are no longer dirty, and must not be asked for again.
     void expire_below(BytesView bound);
 
@@ -60,7 +62,9 @@ private:
     };
 
     CacheEntry* make_entry(BytesView key);
-    void set(CacheEntry& entry, std::optional<BytesView> value);
+    void set(CacheEntry& entry, const std::optional<BytesView>& value);
+    /// Lists an entry that is not dirty yet, and returns the bytes that a commit will take for it.
+    size_t make_dirty(CacheEntry& entry);
     size_t bytes() const { return memory_->used() + index_.bytes(); }
     bool goes_on_waiting();
     bool fits_budget();
@@ -69,6 +73,7 @@ private:
 
     std::shared_ptr<EntryMemory> memory_ = std::make_shared<EntryMemory>();
     KeyIndex<CacheEntry, KeyOf> index_;
+    size_t entries_ = 0;
 
     EntryList dirty_;
     size_t added_bytes_ = 0;

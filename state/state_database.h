@@ -26,8 +26,7 @@ public:
 
     /// Visits the uncommitted writes in key order. An erased key has no value. The views stay
     /// valid until the next write or commit.
-    virtual void visit_dirty(
-        const std::function<void(BytesView key, std::optional<BytesView> value)>& visit) = 0;
+    virtual void visit_dirty(const WriteVisitor& visit) = 0;
 
     /// The highest bound given to `expire_below`, or empty. Commits keep it.
     virtual BytesView expired_below() const = 0;

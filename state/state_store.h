@@ -13,6 +13,9 @@ namespace weir {
 /// Returns false to stop. The views are valid during the call, which must not write to the store.
 using EntryVisitor = std::function<bool(BytesView key, BytesView value)>;
 
+/// Is given no value for a key that was erased.
+using WriteVisitor = std::function<void(BytesView key, const std::optional<BytesView>& value)>;
+
 /// Until when the writes of a commit are of use, in a time that is the writer's own.
 struct Lifetime {
     int64_t until = 0;
@@ -31,6 +34,8 @@ public:
     /// A hint that these keys are about to be read.
     virtual void prefetch(std::span<const HashedKey> /*keys*/) {}
     virtual void put(BytesView key, BytesView value) = 0;
+    /// As `put`, for a key that the task writes this once, and from then on only scans.
+    virtual void add(BytesView key, BytesView value) { put(key, value); }
     virtual void erase(BytesView key) = 0;
 
     /// Visits the keys from `from` up to but not including `to`. An empty `to` has no end.

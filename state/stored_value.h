@@ -19,7 +19,7 @@ public:
     size_t capacity() const { return capacity_; }
 
     /// `value` may point into the present one.
-    void set(std::optional<BytesView> value, Arena& arena) {
+    void set(const std::optional<BytesView>& value, Arena& arena) {
         if (!value) {
             size_ = absent;
             return;

@@ -65,7 +65,7 @@ std::optional<BytesView> WriteBackStore::get(BytesView key) {
     return value;
 }
 
-void WriteBackStore::write(BytesView key, std::optional<BytesView> value) {
+void WriteBackStore::write(BytesView key, const std::optional<BytesView>& value) {
     if (BytesLess()(key, expired_below_)) {
         return;
     }
@@ -73,6 +73,13 @@ void WriteBackStore::write(BytesView key, std::optional<BytesView> value) {
     const HashedKey written = hashed(key);
     if (cache_.write(written, value) && filter_) {
         filter_->add(written);
+    }
+}
+
+void WriteBackStore::add(BytesView key, BytesView value) {
+    if (!BytesLess()(key, expired_below_)) {
+        lifetime_.reset();
+        cache_.add(key, value);
     }
 }
 
@@ -153,8 +160,7 @@ void WriteBackStore::expire_below(BytesView bound) {
     }
 }
 
-void WriteBackStore::visit_dirty(
-    const std::function<void(BytesView key, std::optional<BytesView> value)>& visit) {
+void WriteBackStore::visit_dirty(const WriteVisitor& visit) {
     cache_.dirty().visit_in_order(std::cref(visit));
 }
 

@@ -35,6 +35,7 @@ public:
     std::optional<BytesView> get(BytesView key) override;
     void prefetch(std::span<const HashedKey> keys) override { cache_.prefetch(keys); }
     void put(BytesView key, BytesView value) override { write(key, value); }
+    void add(BytesView key, BytesView value) override;
     void erase(BytesView key) override { write(key, std::nullopt); }
     void scan(BytesView from, BytesView to, const EntryVisitor& visit) override;
     void expire_below(BytesView bound) override;
@@ -42,8 +43,7 @@ public:
 
     size_t dirty_bytes() const override { return cache_.dirty_bytes(); }
     size_t rewritten_bytes() const override { return cache_.rewritten_bytes(); }
-    void visit_dirty(
-        const std::function<void(BytesView key, std::optional<BytesView> value)>& visit) override;
+    void visit_dirty(const WriteVisitor& visit) override;
     BytesView expired_below() const override { return expired_below_; }
     BytesView stamp() const override { return committed_.stamp; }
     bool is_ahead_of_snapshots() const override { return cache_.is_waiting(); }
@@ -64,7 +64,7 @@ public:
     void finish_write();
 
 private:
-    void write(BytesView key, std::optional<BytesView> value);
+    void write(BytesView key, const std::optional<BytesView>& value);
     void load_tail();
     bool is_range_due() const;
     template <typename Visit>

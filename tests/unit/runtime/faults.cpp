@@ -187,6 +187,9 @@ public:
     void put(BytesView key, BytesView value) override {
         faults_.call("StateStore::put", [&] { inner_->put(key, value); });
     }
+    void add(BytesView key, BytesView value) override {
+        faults_.call("StateStore::put", [&] { inner_->add(key, value); });
+    }
     void erase(BytesView key) override {
         faults_.call("StateStore::erase", [&] { inner_->erase(key); });
     }
@@ -196,8 +199,7 @@ public:
     void expire_below(BytesView bound) override {
         faults_.call("StateStore::expire_below", [&] { inner_->expire_below(bound); });
     }
-    void visit_dirty(
-        const std::function<void(BytesView key, std::optional<BytesView> value)>& visit) override {
+    void visit_dirty(const WriteVisitor& visit) override {
         faults_.call("CachedStore::visit_dirty", [&] { inner_->visit_dirty(visit); });
     }
 

@@ -564,8 +564,15 @@ TEST_P(StateProperty, BehavesAsAMap) {
         if (choice < 400) {
             // Some values are large, so that memtables flush and the cache overflows.
             const Bytes value(below(10) == 0 ? below(30'000) : below(20), static_cast<char>(step));
-            store->put(key, value);
-            model.write(key, value);
+            // No other write or single read has such a key.
+            const Bytes own_key = key + "+" + std::to_string(step);
+            if (below(8) == 0) {
+                store->add(own_key, value);
+                model.write(own_key, value);
+            } else {
+                store->put(key, value);
+                model.write(key, value);
+            }
         } else if (choice < 500) {
             store->erase(key);
             model.write(key, std::nullopt);
