@@ -11,6 +11,7 @@
 
 #include "core/ascii.h"
 #include "core/error.h"
+#include "core/powers_of_ten.h"
 #include "core/text.h"
 #include "core/three_way.h"
 #include "core/value_text.h"
@@ -25,13 +26,7 @@ using Big = boost::multiprecision::number<boost::multiprecision::cpp_int_backend
                                           boost::multiprecision::et_off>;
 
 constexpr int narrow_digits = 38;
-constexpr auto powers_of_ten = [] {
-    std::array<Int128, narrow_digits + 1> powers{1};
-    for (size_t i = 1; i < powers.size(); ++i) {
-        powers[i] = powers[i - 1] * 10;
-    }
-    return powers;
-}();
+constexpr const auto& narrow_powers = powers_of_ten<Int128, narrow_digits>;
 
 // A digit takes log2(10) = 3.3219 bits.
 constexpr size_t max_bits = size_t{max_digits} * 3322 / 1000;
@@ -81,7 +76,7 @@ std::array<char, 16> write_128(Int128 number) {
 }
 
 bool is_narrow(Int128 number) {
-    return number < powers_of_ten.back() && number > -powers_of_ten.back();
+    return number < narrow_powers.back() && number > -narrow_powers.back();
 }
 
 /// The unscaled value with `zeros` more digits, if that makes at most 38.
@@ -93,7 +88,7 @@ bool is_narrow(Int128 number) {
         return std::nullopt;
     }
     Int128 unscaled = number.is_wide_decimal() ? read_128(number.as_bytes()) : number.as_int();
-    if (zeros != 0 && __builtin_mul_overflow(unscaled, powers_of_ten[zeros], &unscaled)) {
+    if (zeros != 0 && __builtin_mul_overflow(unscaled, narrow_powers[zeros], &unscaled)) {
         return std::nullopt;
     }
     return is_narrow(unscaled) ? std::optional(unscaled) : std::nullopt;
@@ -294,7 +289,7 @@ double to_double(Value number) {
     if (!number.is_wide_decimal() && number.as_int() < exact && number.as_int() > -exact &&
         number.scale() >= 0 && number.scale() <= 22) {
         return static_cast<double>(number.as_int()) /
-               static_cast<double>(powers_of_ten[number.scale()]);
+               static_cast<double>(narrow_powers[number.scale()]);
     }
     const std::string text =
         concat(sign(number) < 0 ? "-" : "", digits_of(number), 'e', -number.scale());
@@ -316,7 +311,7 @@ int precision(Value number) {
                                    : 64 - std::countl_zero(static_cast<uint64_t>(size));
         // A bit is 1233/4096 of a digit, so this is right or one too few.
         const int digits = bits * 1233 / 4096;
-        return std::max(digits + (size >= powers_of_ten[digits] ? 1 : 0), 1);
+        return std::max(digits + (size >= narrow_powers[digits] ? 1 : 0), 1);
     }
     return static_cast<int>(digits_of(number).size());
 }

@@ -1,13 +1,13 @@
 #include "formats/json_format.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "core/appender.h"
 #include "core/byte_order_mark.h"
 #include "core/hex.h"
 #include "core/json_text.h"
+#include "core/powers_of_ten.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "formats/builtin.h"
@@ -89,13 +89,7 @@ void escape_surrogate_pairs(Bytes& out, size_t start) {
     }
 }
 
-constexpr auto units_of_places = [] {
-    std::array<uint64_t, 19> units{1};
-    for (size_t i = 1; i < units.size(); ++i) {
-        units[i] = units[i - 1] * 10;
-    }
-    return units;
-}();
+constexpr const auto& units_of_places = powers_of_ten<uint64_t, 18>;
 
 [[gnu::always_inline]] inline void write_scaled(int64_t unscaled, size_t places, Appender& out) {
     // A sign, a point, 19 digits, and what is written past them.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/powers_of_ten.h"
 #include "core/text.h"
 #include "formats/coercion.h"
 #include "formats/json_words.h"
@@ -13,9 +14,6 @@ namespace {
 // These bound the memory that records with ever new names can take.
 constexpr size_t spare_leads = 512;
 constexpr size_t longest_lead = 128;
-
-constexpr double powers_of_ten[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
 
 bool ends_value(char byte) {
     return byte == ',' || byte == '}';
@@ -67,7 +65,8 @@ const char* read_plain_double(const char* start, Value& value) {
             return nullptr;
         }
         const auto fraction = static_cast<double>(json_words::number(after, places));
-        number = ((number * powers_of_ten[places]) + fraction) / powers_of_ten[places];
+        const double unit = powers_of_ten<double, 15>[places];
+        number = ((number * unit) + fraction) / unit;
         after += places;
     }
     value = Value::real(is_negative ? 0.0 - number : number);

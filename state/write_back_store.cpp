@@ -65,11 +65,18 @@ std::optional<BytesView> WriteBackStore::get(BytesView key) {
     return value;
 }
 
-void WriteBackStore::write(BytesView key, const std::optional<BytesView>& value) {
+inline bool WriteBackStore::begin_write(BytesView key) {
     if (BytesLess()(key, expired_below_)) {
-        return;
+        return false;
     }
     lifetime_.reset();
+    return true;
+}
+
+void WriteBackStore::write(BytesView key, const std::optional<BytesView>& value) {
+    if (!begin_write(key)) {
+        return;
+    }
     const HashedKey written = hashed(key);
     if (cache_.write(written, value) && filter_) {
         filter_->add(written);
@@ -77,8 +84,7 @@ void WriteBackStore::write(BytesView key, const std::optional<BytesView>& value)
 }
 
 void WriteBackStore::add(BytesView key, BytesView value) {
-    if (!BytesLess()(key, expired_below_)) {
-        lifetime_.reset();
+    if (begin_write(key)) {
         cache_.add(key, value);
     }
 }

@@ -64,6 +64,8 @@ public:
     void finish_write();
 
 private:
+    /// False for a key that has expired, whose write is dropped.
+    bool begin_write(BytesView key);
     void write(BytesView key, const std::optional<BytesView>& value);
     void load_tail();
     bool is_range_due() const;
