@@ -129,6 +129,9 @@ class Weir:
 class KafkaStreams:
     heap_mb: int = 384
     """The smallest that costs under 5% more CPU than 1 GiB. `scripts/bench heap` shows it."""
+    spare_heap_mb: int = 0
+    """What the heap may grow by."""
+    cache_bytes: int = CACHE_BYTES
 
     def result(self, query: Query) -> str:
         return query.streams_result
@@ -141,12 +144,12 @@ class KafkaStreams:
             f"state.dir={folder / 'state'}",
             "processing.guarantee=exactly_once_v2",
             f"num.stream.threads={THREADS}",
-            f"statestore.cache.max.bytes={CACHE_BYTES}",
+            f"statestore.cache.max.bytes={self.cache_bytes}",
             f"commit.interval.ms={COMMIT_INTERVAL_MS}",
             f"producer.batch.size={PRODUCER_BATCH_BYTES}",
             "producer.transaction.timeout.ms=60000",
         ]
-        options = [f"-Xms{self.heap_mb}m", *_jvm_options(self.heap_mb, folder)]
+        options = [f"-Xms{self.heap_mb}m", *_jvm_options(self.heap_mb + self.spare_heap_mb, folder)]
         return running_jvm("StreamsRunner", options, [*settings, *more])
 
     def run(self, run: Run) -> Usage:

@@ -20,7 +20,7 @@ MEASURED_SECONDS = 30
 def latency(bench: Bench) -> Iterator[Result]:
     """Each engine runs once. Its records include those before the measure."""
     query = nexmark.load("nexmark-q0")
-    engines = bench.engines_for(query)
+    engines = nexmark.engines_for(query, bench)
     # Else the first engine would share its cores with the JIT of the probe and of the broker.
     for name, engine in islice(engines.items(), 1):
         _probe(bench, query, name, engine)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from broker import Broker, Sink
-from engines import new_run
+from engines import Engine, KafkaStreams, new_run
 from queries import Query
 from results import Bench, Result, ResultsDiffer
 from serving import WrongAnswer
@@ -17,6 +17,10 @@ from serving import WrongAnswer
 SQL = Path(__file__).parent / "nexmark"
 WORKLOADS = [f"nexmark-q{number}" for number in range(23) if number not in (6, 10, 13)]
 WARM_UP_EVENTS = 500_000
+# People and auctions are 4 in 50 events, so a query without bids needs more for as many records.
+WARM_UP_EVENTS_WITHOUT_BIDS = 10_000_000
+# The others' 2 GiB: half for the heap, which holds the record cache, and half for RocksDB's stores.
+STREAMS = KafkaStreams(spare_heap_mb=640, cache_bytes=128 << 20)
 
 # The others read the bids alone.
 SOURCES = {
@@ -69,16 +73,23 @@ def _only_used(declarations: str, query: str) -> str:
     return "\n".join(lines).replace(",\n)", "\n)")
 
 
+def engines_for(query: Query, bench: Bench) -> dict[str, Engine]:
+    """Each with the same allowance of memory."""
+    engines = bench.engines_for(query).items()
+    return {name: STREAMS if isinstance(each, KafkaStreams) else each for name, each in engines}
+
+
 def run(workload: str, bench: Bench) -> Iterator[Result]:
     """Its records are those of the topics that it reads."""
     query, broker = load(workload), bench.broker
-    engines = bench.engines_for(query)
+    engines = engines_for(query, bench)
+    warm_up_size = WARM_UP_EVENTS if "bid" in query.sources else WARM_UP_EVENTS_WITHOUT_BIDS
     results: list[Result] = []
     sinks: list[Sink] = []
     with ExitStack() as runs:
         for name, engine in engines.items():
             run = runs.enter_context(new_run(query, bench.records, broker))
-            run = replace(run, warm_up_size=WARM_UP_EVENTS)
+            run = replace(run, warm_up_size=warm_up_size)
             records = sum(map(broker.size, run.sources().values()))
             sink = Sink(run.sink, engine.result(query))
             if workload == ON_THE_CLOCK:

@@ -105,10 +105,10 @@ def _against_peers(queries: dict[str, ByEngine]) -> Iterator[tuple[str, str]]:
     if not compared:
         return
     for peer in PEERS:
-        if ratios := [_speed(ran, peer) for ran in compared.values() if peer in ran]:
+        if ratios := {query: _speed(ran, peer) for query, ran in compared.items() if peer in ran}:
             yield (
                 f"records per CPU-second against {TITLES[peer]}, geometric mean of {len(ratios)}",
-                f"{geometric_mean(ratios):.1f} times",
+                _mean_speed(ratios),
             )
     ratio, worst = min(
         (_speed(ran, peer), f"{query} against {TITLES[peer]}")
@@ -125,6 +125,14 @@ def _against_peers(queries: dict[str, ByEngine]) -> Iterator[tuple[str, str]]:
         f"peak memory against each query's smaller peer, geometric mean of {len(shares)}",
         f"{geometric_mean(shares):.0%}",
     )
+
+
+def _mean_speed(ratios: dict[str, float]) -> str:
+    figure = f"{geometric_mean(ratios.values()):.2f} times"
+    *others, best = sorted(ratios, key=lambda query: ratios[query])
+    if others:
+        figure += f", and {geometric_mean(ratios[q] for q in others):.2f} without {best}, the best"
+    return figure
 
 
 def _speed(ran: ByEngine, peer: str) -> float:
