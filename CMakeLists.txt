@@ -5,6 +5,7 @@ option(WEIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer
 option(WEIR_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(WEIR_FUZZ "With clang and WEIR_SANITIZE, build tests/fuzz for libFuzzer" OFF)
 option(WEIR_TESTS "Build the unit tests" ON)
+set(WEIR_PROFILE "" CACHE STRING "The stage of a profile-guided build with g++: count or use")
 
 include(cmake/toolchain.cmake)
 include(cmake/library.cmake)
@@ -13,6 +14,7 @@ include(cmake/library.cmake)
 foreach(folder core parser state net functions formats broker rest planner runtime cli server app)
     add_subdirectory(${folder})
 endforeach()
+include(cmake/profile.cmake)
 
 install(TARGETS weir)
 install(CODE "set(WEIR_BINARY \"$<TARGET_FILE:weir>\")")
