@@ -17,4 +17,6 @@ endif()
 # What g++ inlines, and so what it warns of, varies with the counts.
 foreach(folder core state functions formats broker runtime)
     target_compile_options(weir_${folder} PRIVATE ${profile_options} -Wno-error)
+    # A ccache that takes only one stage makes its paths relative, and the counts then match nothing.
+    set_target_properties(weir_${folder} PROPERTIES CXX_COMPILER_LAUNCHER "")
 endforeach()
