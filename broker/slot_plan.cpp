@@ -41,6 +41,7 @@ SlotPlan::SlotPlan(std::string_view last, size_t slots, std::vector<std::string>
         members_.emplace_back(id, std::move(name));
     }
     load(last);
+    forget_older_slots_of_leavers();
     balance();
 }
 
@@ -78,6 +79,18 @@ std::string SlotPlan::save() const {
         saved += concat(' ', id);
     }
     return saved + places;
+}
+
+void SlotPlan::forget_older_slots_of_leavers() {
+    const auto is_leaving = [&](Id id) {
+        return std::ranges::count(members_, id, &std::pair<Id, std::string>::first) == 0 &&
+               std::ranges::count(slots_, id, &Slot::owner) > 0;
+    };
+    for (Slot& slot : slots_) {
+        if (is_leaving(slot.former)) {
+            slot.former = 0;
+        }
+    }
 }
 
 void SlotPlan::balance() {

@@ -32,6 +32,8 @@ private:
     };
 
     void load(std::string_view saved);
+    /// So that one who returns gets the slots that it held last, whose state is the newest.
+    void forget_older_slots_of_leavers();
     void balance();
     void hand_over(Id receiver, int64_t count, std::vector<std::pair<Id, int64_t>>& surplus);
     SlotPlan without(Id member) const;

@@ -78,6 +78,22 @@ TEST(SlotPlan, GivesAMemberThatReturnsWhatItHad) {
     EXPECT_EQ(owners_of(SlotPlan(without.save(), 24, {"a", "b", "c"})), owners_of(all));
 }
 
+TEST(SlotPlan, GivesAMemberThatReturnsNoneThatItGaveAwayEarlier) {
+    Names members = {"a"};
+    SlotPlan plan("", 24, members);
+    for (const char* name : {"b", "c", "d"}) {
+        members.emplace_back(name);
+        plan = SlotPlan(plan.save(), 24, members);
+        for (const std::string& away : members) {
+            Names others = members;
+            std::erase(others, away);
+            const SlotPlan without(plan.save(), 24, others);
+            EXPECT_EQ(owners_of(SlotPlan(without.save(), 24, members)), owners_of(plan))
+                << away << " of " << members.size();
+        }
+    }
+}
+
 // Groups on Kafka hold such bytes. A new format adds its own, and must go on reading these.
 TEST(SlotPlan, WritesAndReadsFormatOne) {
     const std::string alone = "1 2 6319093600277820998 0 0 1 0 1 0 1 0 1";
